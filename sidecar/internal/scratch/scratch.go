@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -22,7 +23,8 @@ const prefix = "session-"
 // Dir is the folder. A sweep removes it if its session dies.
 type Dir struct {
 	*lease.Dir
-	swept chan struct{}
+	subfolders []string
+	swept      chan struct{}
 }
 
 // Fallback is where sessions go when the state folder is not on a local disk.
@@ -38,7 +40,7 @@ func New(stateDir string, subfolders ...string) (*Dir, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Dir{Dir: leased, swept: make(chan struct{})}
+	d := &Dir{Dir: leased, subfolders: subfolders, swept: make(chan struct{})}
 	go func() {
 		defer close(d.swept)
 		lease.Sweep(parent, prefix, func(stale string) { _ = RemoveAll(stale) })
@@ -92,6 +94,12 @@ func makePrivate(dir string) (string, error) {
 func (d *Dir) Remove() error {
 	defer d.Release()
 	<-d.swept
+	// Each folder's removal can wait on the disk. What fails here fails again below.
+	var removing sync.WaitGroup
+	for _, name := range d.subfolders {
+		removing.Go(func() { _ = RemoveAll(filepath.Join(d.Path, name)) })
+	}
+	removing.Wait()
 	return RemoveAll(d.Path)
 }
 

@@ -5,6 +5,7 @@ package survey
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/sandcar-dev/sandcar/sidecar/internal/builtin"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/hostpath"
@@ -17,12 +18,13 @@ func (v *View) Stale() bool { return v.resolver.Changed() }
 
 // Concerns reports whether a change in the workspace calls for a new survey.
 func (v *View) Concerns(change watcher.Change) bool {
-	if change.InPlace {
-		return false
-	}
-	name := filepath.Base(change.Path)
-	return change.Barring || name == ".git" || name == "HEAD" || filepath.Ext(name) == ".pub" || builtin.Suspect(name) != builtin.Innocent ||
-		slices.ContainsFunc(v.globs, func(g glob) bool { return g.matches(v.relative(change.Path)) })
+	return !change.InPlace && (change.Barring || v.matters(filepath.Dir(change.Path), filepath.Base(change.Path)))
+}
+
+// matters is false of a name in the workspace that no rule could apply to.
+func (v *View) matters(dir, name string) bool {
+	return name == ".git" || name == "HEAD" || strings.HasSuffix(name, ".pub") || builtin.Suspect(name) != builtin.Innocent ||
+		slices.ContainsFunc(v.globs, func(g glob) bool { return g.matches(v.relative(hostpath.Join(dir, name))) })
 }
 
 // Judge follows the links in an absolute path as a command would, and decides the access to where it leads.

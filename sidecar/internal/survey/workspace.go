@@ -31,7 +31,8 @@ type find struct {
 func (s *surveyor) addWorkspace() {
 	var suspects []suspect
 	var dotGits, bareRepos []string
-	for dir, entry := range s.Tree.Entries() {
+	for _, found := range s.Tree.Search(s.matters) {
+		dir, entry := found.Dir, found.Entry
 		for _, g := range s.globs {
 			if path := hostpath.Join(dir, entry.Name); g.matches(s.relative(path)) {
 				s.applyGlob(g, path, entry)

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/sandcar-dev/sandcar/sidecar/internal/crew"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/hostpath"
 )
 
@@ -23,22 +24,19 @@ type filling struct {
 	stamper stamper
 	// read counts the folders that earlier could not give.
 	read atomic.Int64
-	// helpers has a slot for each goroutine beside the caller's.
-	helpers chan struct{}
-	running sync.WaitGroup
+	crew *crew.Crew
 	// mu guards the tree's maps and its watches.
 	mu sync.Mutex
 }
 
 func (t *Tree) fill() {
-	scan := &filling{tree: t, stamper: newStamper(t.root), helpers: make(chan struct{}, workers()-1)}
+	scan := &filling{tree: t, stamper: newStamper(t.root), crew: crew.New(workers())}
 	defer scan.stamper.close()
 	keeping := t.listingsFile != "" && keepsChangeTimes(t.root)
 	if keeping {
 		scan.earlier = loadListings(t.listingsFile, t.root)
 	}
-	scan.add(t.root, 0)
-	scan.running.Wait()
+	scan.crew.Run(func() { scan.add(t.root, 0) })
 	if keeping && scan.read.Load() >= keepFrom {
 		saveListings(t.listingsFile, t.folders)
 	}
@@ -54,26 +52,16 @@ func (s *filling) add(path string, generated int) {
 		f.read(path)
 		s.read.Add(1)
 	}
+	var subfolders []hostpath.Entry
 	for _, entry := range f.entries {
-		if !entry.IsDir() {
-			continue
+		if entry.IsDir() {
+			subfolders = append(subfolders, entry)
 		}
+	}
+	crew.Each(s.crew, subfolders, func(entry hostpath.Entry) {
 		child := hostpath.Join(path, entry.Name)
 		if generated, indexed := s.tree.levelOf(child, f, entry); indexed {
-			s.spread(func() { s.add(child, generated) })
+			s.add(child, generated)
 		}
-	}
-}
-
-// spread does work on another goroutine if one is free, and else on this one.
-func (s *filling) spread(work func()) {
-	select {
-	case s.helpers <- struct{}{}:
-		s.running.Go(func() {
-			work()
-			<-s.helpers
-		})
-	default:
-		work()
-	}
+	})
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"os"
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -83,8 +84,9 @@ func (l listings) recall(stamper stamper, path string, f *folder) bool {
 	if stamp, device := stamper.stamp(path); stamp != kept.stamp || device != l.device {
 		return false
 	}
-	const fieldBytes, usualBytes, typeToMode = 8 + 1, 16, 12
-	entries := make([]hostpath.Entry, 0, len(kept.entries)/usualBytes)
+	const fieldBytes, typeToMode = 8 + 1, 12
+	// Most folders fit on the stack, and so take one allocation of the right size.
+	entries := make([]hostpath.Entry, 0, 64)
 	for rest := kept.entries; rest != ""; {
 		name, after, _ := strings.Cut(rest, "\x00")
 		if len(after) < fieldBytes {
@@ -92,7 +94,7 @@ func (l listings) recall(stamper stamper, path string, f *folder) bool {
 		}
 		entries, rest = append(entries, hostpath.Entry{Name: name, Inode: number(after), Type: uint32(after[8]) << typeToMode}), after[fieldBytes:]
 	}
-	f.entries, f.stamp, f.settled = entries, kept.stamp, true
+	f.entries, f.stamp, f.settled = slices.Clone(entries), kept.stamp, true
 	return true
 }
 

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/sandcar-dev/sandcar/protocol"
@@ -60,24 +59,19 @@ func (t *Tree) Sync(thorough bool) []Change {
 
 // withoutUnchanged drops the polled folders whose stamps vouch for them.
 func (t *Tree) withoutUnchanged(paths []string) []string {
-	const leastShare = 256
 	if len(paths) == 0 {
 		return nil
 	}
 	stamper := newStamper(t.root)
 	defer stamper.close()
-	var checking sync.WaitGroup
-	for share := range slices.Chunk(paths, max(leastShare, len(paths)/workers()+1)) {
-		checking.Go(func() {
-			for i, path := range share {
-				f := t.polled[path]
-				if stamp, _ := stamper.stamp(path); f.settled && stamp == f.stamp {
-					share[i] = ""
-				}
+	inShares(paths, func(share []string) {
+		for i, path := range share {
+			f := t.polled[path]
+			if stamp, _ := stamper.stamp(path); f.settled && stamp == f.stamp {
+				share[i] = ""
 			}
-		})
-	}
-	checking.Wait()
+		}
+	})
 	return slices.DeleteFunc(paths, func(path string) bool { return path == "" })
 }
 

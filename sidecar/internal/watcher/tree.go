@@ -6,7 +6,6 @@ package watcher
 
 import (
 	"errors"
-	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -80,19 +79,6 @@ func (t *Tree) Scan() {
 
 // WithDependencies reports whether dependency trees are indexed.
 func (t *Tree) WithDependencies() bool { return t.withDependencies }
-
-// Entries yields every name in the index, with its folder.
-func (t *Tree) Entries() iter.Seq2[string, hostpath.Entry] {
-	return func(yield func(string, hostpath.Entry) bool) {
-		for path, f := range t.folders {
-			for _, entry := range f.entries {
-				if !yield(path, entry) {
-					return
-				}
-			}
-		}
-	}
-}
 
 // Barred lists the folders that could not be read for want of permission.
 func (t *Tree) Barred() (paths []string) {

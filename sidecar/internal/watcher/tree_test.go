@@ -13,7 +13,8 @@ import (
 )
 
 func listing(t *Tree) (paths []string) {
-	for dir, entry := range t.Entries() {
+	for _, found := range t.Search(func(string, string) bool { return true }) {
+		dir, entry := found.Dir, found.Entry
 		paths = append(paths, filepath.Join(dir, entry.Name))
 	}
 	slices.Sort(paths)

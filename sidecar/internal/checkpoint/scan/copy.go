@@ -58,11 +58,12 @@ func (p *pass) copyFiles() {
 		}
 	}
 	const jobsEach = 16
-	for range min(cap(p.workers), len(p.jobs)/jobsEach) {
-		p.running.Go(work)
+	var helpers sync.WaitGroup
+	for range min(workers()-1, len(p.jobs)/jobsEach) {
+		helpers.Go(work)
 	}
 	work()
-	p.running.Wait()
+	helpers.Wait()
 	for i := range p.jobs {
 		j := &p.jobs[i]
 		if j.folder.changed = j.folder.changed || j.item.Entry != j.was.Entry; j.item.stamp != j.was.stamp {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/sandcar-dev/sandcar/sidecar/internal/checkpoint/objects"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/checkpoint/tree"
+	"github.com/sandcar-dev/sandcar/sidecar/internal/crew"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/watcher"
 )
 
@@ -69,15 +70,15 @@ func New(workspace, cachePath string, pack *objects.Pack, lasting bool) *Scanner
 	return &Scanner{workspace: workspace, cachePath: cachePath, pack: pack, lasting: lasting}
 }
 
+func workers() int { return min(runtime.GOMAXPROCS(0), 16) }
+
 // pass is one walk over the folders that may have changed.
 type pass struct {
 	Options
 	ctx     context.Context
 	scanner *Scanner
 	started time.Time
-	// workers has a slot for each goroutine beside the caller's.
-	workers chan struct{}
-	running sync.WaitGroup
+	crew    *crew.Crew
 	entries atomic.Int64
 	// altered is set if there is anything new to remember, and relinked if a file with several names is new or has changed.
 	altered, relinked atomic.Bool
@@ -141,9 +142,8 @@ func (s *Scanner) scan(ctx context.Context, options Options) error {
 }
 
 func (s *Scanner) walk(ctx context.Context, options Options) (relinked bool, err error) {
-	p := &pass{Options: options, ctx: ctx, scanner: s, started: time.Now(), workers: make(chan struct{}, min(runtime.GOMAXPROCS(0), 16)-1)}
-	p.visit(s.root, "", surroundings{}, options.Thorough)
-	p.running.Wait()
+	p := &pass{Options: options, ctx: ctx, scanner: s, started: time.Now(), crew: crew.New(workers())}
+	p.crew.Run(func() { p.visit(s.root, "", surroundings{}, options.Thorough) })
 	if p.err == nil && s.root.entry.Kind != tree.Dir {
 		p.err = fmt.Errorf("%s cannot be read, or is hidden", s.workspace)
 	}
@@ -155,19 +155,6 @@ func (s *Scanner) walk(ctx context.Context, options Options) (relinked bool, err
 	}
 	s.revisit, s.unsaved = p.revisit, s.unsaved || p.altered.Load()
 	return p.relinked.Load(), p.err
-}
-
-// spread does work on another goroutine if one is free, and else on this one.
-func (p *pass) spread(work func()) {
-	select {
-	case p.workers <- struct{}{}:
-		p.running.Go(func() {
-			work()
-			<-p.workers
-		})
-	default:
-		work()
-	}
 }
 
 func (p *pass) fail(err error) {

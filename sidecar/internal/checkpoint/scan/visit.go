@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/sandcar-dev/sandcar/sidecar/internal/checkpoint/tree"
+	"github.com/sandcar-dev/sandcar/sidecar/internal/crew"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/hostpath"
 )
 
@@ -45,12 +46,13 @@ func (p *pass) visit(f *folder, path string, around surroundings, deep bool) {
 		}
 	}
 	around = around.enter(f, path, p.absolute(path))
+	var due []*item
 	for i := range f.items {
 		if child := f.items[i].folder; child != nil && (deep || child.pending) {
-			childPath := tree.Join(path, f.items[i].Name)
-			p.spread(func() { p.visit(child, childPath, around, deep) })
+			due = append(due, &f.items[i])
 		}
 	}
+	crew.Each(p.crew, due, func(it *item) { p.visit(it.folder, tree.Join(path, it.Name), around, deep) })
 }
 
 // list brings a folder's items up to date, and queues the files that must be read.

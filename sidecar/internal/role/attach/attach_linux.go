@@ -32,7 +32,7 @@ func init() {
 
 // putOffCollecting spares a short run the collector, which would otherwise set in before the command does.
 func putOffCollecting() {
-	const percent, span = 400, time.Second
+	const percent, span = 1000, time.Second
 	usual := debug.SetGCPercent(percent)
 	time.AfterFunc(span, func() { debug.SetGCPercent(usual) })
 }
