@@ -18,7 +18,7 @@ const (
 
 // MayTrack is false only if an index surely has none of the paths, which spares starting git.
 func MayTrack(index io.Reader, paths []string) bool {
-	if len(paths) > maxPathspecs {
+	if len(paths) > maxPathspecs || slices.Contains(paths, "") {
 		return true
 	}
 	// Version 4 shortens its paths, and a split index keeps them in another file.
@@ -43,8 +43,16 @@ func MayTrack(index io.Reader, paths []string) bool {
 	return true
 }
 
-// names reports whether a path stands in a piece of an index, as a file or a folder. Most are nowhere, which one search shows.
+// names reports whether a path stands in a piece of an index, as a file or a folder.
+// It looks for the last byte, since the first is mostly a dot, which nearly every entry has.
 func names(piece []byte, path string) bool {
-	at := bytes.Index(piece, []byte(path))
-	return at >= 0 && (bytes.Contains(piece[at:], []byte(path+"\x00")) || bytes.Contains(piece[at:], []byte(path+"/")))
+	for end := 0; ; {
+		at := bytes.IndexByte(piece[end:], path[len(path)-1])
+		if end += at + 1; at < 0 || end == len(piece) {
+			return false
+		}
+		if (piece[end] == 0 || piece[end] == '/') && end >= len(path) && string(piece[end-len(path):end]) == path {
+			return true
+		}
+	}
 }

@@ -35,6 +35,10 @@ func (t *Tree) fill() {
 	keeping := t.listingsFile != "" && keepsChangeTimes(t.root)
 	if keeping {
 		scan.earlier = loadListings(t.listingsFile, t.root)
+		t.folders = make(map[string]*folder, len(scan.earlier.byPath))
+		if t.events == nil {
+			t.polled = make(map[string]*folder, len(scan.earlier.byPath))
+		}
 	}
 	scan.crew.Run(func() { scan.add(t.root, 0) })
 	if keeping && scan.read.Load() >= keepFrom {

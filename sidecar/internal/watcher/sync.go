@@ -43,7 +43,7 @@ func (t *Tree) Sync(thorough bool) []Change {
 		t.recover(lostSince)
 	}
 	t.applyEvents(touched)
-	suspects := slices.Collect(maps.Keys(t.polled))
+	suspects := slices.AppendSeq(make([]string, 0, len(t.polled)), maps.Keys(t.polled))
 	if !thorough {
 		suspects = t.withoutUnchanged(suspects)
 	}
@@ -62,9 +62,9 @@ func (t *Tree) withoutUnchanged(paths []string) []string {
 	if len(paths) == 0 {
 		return nil
 	}
-	stamper := newStamper(t.root)
-	defer stamper.close()
 	inShares(paths, func(share []string) {
+		stamper := newStamper(t.root)
+		defer stamper.close()
 		for i, path := range share {
 			f := t.polled[path]
 			if stamp, _ := stamper.stamp(path); f.settled && stamp == f.stamp {
