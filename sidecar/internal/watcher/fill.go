@@ -57,7 +57,7 @@ func (s *filling) add(path string, generated int) {
 		s.read.Add(1)
 	}
 	var subfolders []hostpath.Entry
-	for _, entry := range f.entries {
+	for entry := range f.all {
 		if entry.IsDir() {
 			subfolders = append(subfolders, entry)
 		}

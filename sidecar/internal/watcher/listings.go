@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"os"
-	"slices"
 	"strings"
 	"unsafe"
 
@@ -30,7 +29,7 @@ type listings struct {
 
 type keptFolder struct {
 	stamp   hostpath.Stamp
-	entries string
+	entries packedEntries
 }
 
 var order = binary.LittleEndian
@@ -68,7 +67,7 @@ func loadListings(file, root string) listings {
 		}
 		stamp := hostpath.Stamp{Inode: number(after), Size: int64(number(after[8:])), Changed: unix.Timespec{Sec: int64(number(after[16:])), Nsec: int64(number(after[24:]))}}
 		end := headerBytes + number(after[32:])
-		l.byPath[path], rest = keptFolder{stamp, after[headerBytes:end]}, after[end:]
+		l.byPath[path], rest = keptFolder{stamp, packedEntries(after[headerBytes:end])}, after[end:]
 	}
 	return l
 }
@@ -84,23 +83,32 @@ func (l listings) recall(stamper stamper, path string, f *folder) bool {
 	if stamp, device := stamper.stamp(path); stamp != kept.stamp || device != l.device {
 		return false
 	}
-	const fieldBytes, typeToMode = 8 + 1, 12
-	// Most folders fit on the stack, and so take one allocation of the right size.
-	entries := make([]hostpath.Entry, 0, 64)
-	for rest := kept.entries; rest != ""; {
-		name, after, _ := strings.Cut(rest, "\x00")
-		if len(after) < fieldBytes {
-			return false
-		}
-		entries, rest = append(entries, hostpath.Entry{Name: name, Inode: number(after), Type: uint32(after[8]) << typeToMode}), after[fieldBytes:]
-	}
-	f.entries, f.stamp, f.settled = slices.Clone(entries), kept.stamp, true
+	f.packed, f.stamp, f.settled = kept.entries, kept.stamp, true
 	return true
+}
+
+// packedEntries are a folder's entries as the file holds them.
+type packedEntries string
+
+const typeToMode = 12
+
+func (p packedEntries) walk(yield func(hostpath.Entry) bool) {
+	const fieldBytes = 8 + 1
+	for rest := string(p); ; {
+		end := strings.IndexByte(rest, 0)
+		if end < 0 || len(rest) <= end+fieldBytes {
+			return
+		}
+		fields := rest[end+1:]
+		if !yield(hostpath.Entry{Name: rest[:end], Inode: number(fields), Type: uint32(fields[8]) << typeToMode}) {
+			return
+		}
+		rest = fields[fieldBytes:]
+	}
 }
 
 // saveListings leaves out the folders that were too new for their stamps to vouch for them, or could not be read.
 func saveListings(file string, folders map[string]*folder) {
-	const modeToType = 12
 	data := make([]byte, crc32.Size)
 	for path, f := range folders {
 		if !f.settled || f.failed {
@@ -111,8 +119,8 @@ func saveListings(file string, folders map[string]*folder) {
 			data = order.AppendUint64(data, field)
 		}
 		start := len(data)
-		for _, entry := range f.entries {
-			data = append(order.AppendUint64(append(append(data, entry.Name...), 0), entry.Inode), byte(entry.Type>>modeToType))
+		for entry := range f.all {
+			data = append(order.AppendUint64(append(append(data, entry.Name...), 0), entry.Inode), byte(entry.Type>>typeToMode))
 		}
 		order.PutUint64(data[start-8:], uint64(len(data)-start))
 	}

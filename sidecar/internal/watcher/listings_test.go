@@ -54,7 +54,7 @@ func requireCurrent(t *testing.T, tree *Tree) {
 	fresh := New(tree.root, "", false)
 	fresh.Scan()
 	for path, want := range fresh.folders {
-		if got := tree.folders[path]; got == nil || !slices.Equal(got.entries, want.entries) || got.barred != want.barred {
+		if got := tree.folders[path]; got == nil || !slices.Equal(got.unpacked(), want.unpacked()) || got.barred != want.barred {
 			t.Fatalf("%s: got %v, want %v", path, got, want)
 		}
 	}

@@ -21,7 +21,7 @@ func (t *Tree) Search(wanted func(dir, name string) bool) (found []Found) {
 	var mu sync.Mutex
 	inShares(slices.Collect(maps.Keys(t.folders)), func(share []string) {
 		for _, dir := range share {
-			for _, entry := range t.folders[dir].entries {
+			for entry := range t.folders[dir].all {
 				if wanted(dir, entry.Name) {
 					mu.Lock()
 					found = append(found, Found{dir, entry})

@@ -5,12 +5,8 @@
 package watcher
 
 import (
-	"errors"
 	"slices"
-	"strings"
 	"time"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/sandcar-dev/sandcar/protocol"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/builtin"
@@ -31,21 +27,6 @@ type Change struct {
 
 // watchedDepth is how many levels of a generated tree are watched. Deeper ones are read once.
 const watchedDepth = 2
-
-// folder is one folder of the index.
-type folder struct {
-	entries []hostpath.Entry
-	stamp   hostpath.Stamp
-	// settled is true if the folder had been still for so long when it was read that any later change alters stamp.
-	settled bool
-	// generated counts the levels from the top of a generated tree, which is 1. It is 0 elsewhere.
-	generated int
-	// failed is true if it could not be read, and barred if that was for want of permission.
-	failed, barred bool
-	watched        bool
-	// filesCheckedAt is when changes to the files' content were last known in full.
-	filesCheckedAt time.Time
-}
 
 // Tree is the index. It is not safe for concurrent use.
 type Tree struct {
@@ -108,7 +89,7 @@ func (t *Tree) visit(path string, generated int, how look) {
 	if how.anew {
 		t.renewWatch(path, f)
 	}
-	now, old, wasBarred := time.Now(), f.entries, f.barred
+	now, old, wasBarred := time.Now(), f.unpacked(), f.barred
 	if f.read(path); f.barred != wasBarred {
 		t.changes = append(t.changes, Change{Path: path, Kind: protocol.ChangeModified, Generated: true, Barring: true})
 	}
@@ -137,13 +118,6 @@ func (t *Tree) renewWatch(path string, f *folder) {
 	} else {
 		t.polled[path] = f
 	}
-}
-
-func (f *folder) read(path string) {
-	now := time.Now()
-	entries, stamp, err := hostpath.ReadDir(path)
-	f.entries, f.stamp, f.settled = entries, stamp, stamp.SettledBy(now)
-	f.failed, f.barred = err != nil, errors.Is(err, unix.EACCES)
 }
 
 func (t *Tree) compare(dir string, f *folder, entry hostpath.Entry, isNew, replaced bool, how look) {
@@ -185,7 +159,7 @@ func (t *Tree) levelOf(path string, parent *folder, entry hostpath.Entry) (gener
 // forget notes that a path has gone, with all beneath it.
 func (t *Tree) forget(path string, generated bool) {
 	if f := t.folders[path]; f != nil {
-		for _, entry := range f.entries {
+		for entry := range f.all {
 			t.forget(hostpath.Join(path, entry.Name), f.holdsGenerated(entry))
 		}
 		t.events.unwatch(path)
@@ -194,16 +168,3 @@ func (t *Tree) forget(path string, generated bool) {
 	}
 	t.changes = append(t.changes, Change{Path: path, Kind: protocol.ChangeDeleted, Generated: generated})
 }
-
-func (f *folder) holdsGenerated(entry hostpath.Entry) bool {
-	return f.generated > 0 || entry.IsDir() && builtin.FolderKindOf(entry.Name) != builtin.Source
-}
-
-func (f *folder) find(name string) (hostpath.Entry, bool) {
-	if at, found := slices.BinarySearchFunc(f.entries, name, compareName); found {
-		return f.entries[at], true
-	}
-	return hostpath.Entry{}, false
-}
-
-func compareName(entry hostpath.Entry, name string) int { return strings.Compare(entry.Name, name) }
