@@ -19,6 +19,7 @@ import (
 	"github.com/sandcar-dev/sandcar/sidecar/internal/gateway/netns"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/gateway/proxy"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/gateway/relay"
+	"github.com/sandcar-dev/sandcar/sidecar/internal/loopback"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/netrule"
 )
 
@@ -30,7 +31,6 @@ const (
 
 const (
 	maxConnections = 4096
-	maxVisitors    = 1024
 	maxExchanges   = 1024
 	maxQueries     = 512
 
@@ -83,9 +83,9 @@ type Gateway struct {
 	reporting                                 sync.Mutex
 	reportsWaiting                            atomic.Int32
 
-	// changing orders Update, Publish and Close. It also guards config.Publish and the fallback's ports.
+	// changing orders Update, SetPublished and Close. It also guards the fallback's ports.
 	changing     sync.Mutex
-	published    map[uint16]*publication
+	published    loopback.Ports
 	portFailures []error
 	sockets      *netns.Sockets
 
@@ -123,17 +123,17 @@ func newGateway(config Config) *Gateway {
 		config:        config,
 		ns:            config.Socket,
 		connections:   newQuota("connections", maxConnections, 2),
-		visitors:      newQuota("connections to published ports", maxVisitors, 8),
+		visitors:      newQuota("connections to published ports", loopback.MaxVisitors, 8),
 		exchanges:     newQuota("UDP flows", maxExchanges, 8),
 		queries:       newQuota("DNS queries", maxQueries, 8),
 		exchangeTable: exchangeTable{byEnds: map[[2]netip.AddrPort]*exchange{}},
-		published:     map[uint16]*publication{},
 		policy:        config.Policy,
 		policyChanged: newEvent(),
 		flows:         map[*flow]struct{}{},
 		questions:     map[string]*question{},
 		approvedHosts: map[string]protocol.Decision{},
 	}
+	g.published.Serve, g.published.Reserved = g.admitVisitor, func(port uint16) bool { return g.fallback.holds(port) }
 	g.life, g.endLife = context.WithCancel(context.Background())
 	g.asking, g.stopAsking = context.WithCancel(g.life)
 	g.router = newRouter(g.life, config.Environ)
@@ -219,9 +219,7 @@ func (g *Gateway) Close() {
 func (g *Gateway) closeListeners() {
 	g.changing.Lock()
 	defer g.changing.Unlock()
-	for _, p := range g.published {
-		p.close()
-	}
+	g.published.Close()
 	if g.sockets != nil {
 		_ = g.sockets.Close()
 	}

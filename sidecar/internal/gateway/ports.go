@@ -25,12 +25,12 @@ func (g *Gateway) setPorts(policy netrule.Policy, publish []uint16) {
 	if g.fallback != nil {
 		// A port that led both ways would lead in a circle.
 		g.fallback.setHostPorts(g, slices.DeleteFunc(hostPorts, func(port uint16) bool {
-			return slices.Contains(publish, port) || g.published[port] != nil
+			return slices.Contains(publish, port) || g.Port(port).HostPort != 0
 		}))
 	} else if err := g.capture.SetHostPorts(hostPorts); err != nil {
 		g.portFailures = append(g.portFailures, err)
 	}
-	g.portFailures = append(g.portFailures, g.setPublishedLocked(publish)...)
+	g.portFailures = append(g.portFailures, g.published.Follow(publish)...)
 }
 
 // PortFailures says which of the policy's ports could not be opened.
@@ -61,7 +61,7 @@ func (g *Gateway) Listening() (ports []uint16, err error) {
 // no server inside, if a rule would have led it to one on the host.
 func (g *Gateway) MissedHostServer(to netip.AddrPort) (denial protocol.Denial, missed bool) {
 	port, policy := to.Port(), g.currentPolicy()
-	if to.Addr() != netns.Loopback4() && to.Addr() != netip.IPv6Loopback() || !netns.HostListens(port) || g.publishesAt(port) {
+	if to.Addr() != netns.Loopback4() && to.Addr() != netip.IPv6Loopback() || !netns.HostListens(port) || g.published.ListensAt(port) {
 		return denial, false
 	}
 	// A client that tries ::1 first is refused there by a server on 127.0.0.1.
@@ -73,16 +73,4 @@ func (g *Gateway) MissedHostServer(to netip.AddrPort) (denial protocol.Denial, m
 		return refused.denial(), true
 	}
 	return denial, false
-}
-
-// publishesAt reports whether the server on a port of the host's is the gateway itself.
-func (g *Gateway) publishesAt(hostPort uint16) bool {
-	g.changing.Lock()
-	defer g.changing.Unlock()
-	for _, p := range g.published {
-		if p.hostPort == hostPort {
-			return true
-		}
-	}
-	return false
 }

@@ -3,8 +3,8 @@ package loopback
 
 import "net"
 
-// Listen takes IPv6 as well where it can, as localhost may mean either. Port 0 is any that is free.
-func Listen(port uint16) ([]*net.TCPListener, error) {
+// listen takes IPv6 as well where it can, as localhost may mean either. Port 0 is any that is free.
+func listen(port uint16) ([]*net.TCPListener, error) {
 	v4, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: int(port)})
 	if err != nil {
 		return nil, err

@@ -14,6 +14,7 @@ import (
 	"github.com/sandcar-dev/sandcar/protocol"
 	"github.com/sandcar-dev/sandcar/sidecar/client"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/buildinfo"
+	"github.com/sandcar-dev/sandcar/sidecar/internal/loopback"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/mirror/wire"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/policyfile"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/remote/exchange"
@@ -41,7 +42,7 @@ func (l *Link) connect(ctx context.Context) (_ *Far, err error) {
 	if err == nil {
 		f.Attached = *attached
 		config := exchange.Streams()
-		config.AcceptBacklog, config.EnableKeepAlive = maxVisitors, false
+		config.AcceptBacklog, config.EnableKeepAlive = loopback.MaxVisitors, false
 		f.streams, err = yamux.Client(f.transport, config)
 	}
 	if err == nil {
@@ -77,8 +78,8 @@ func (l *Link) openSession(ctx context.Context, f *Far) error {
 
 func (l *Link) hear(method string, raw json.RawMessage) {
 	var port protocol.NetworkListeningParams
-	if method == protocol.MethodNetworkListening && json.Unmarshal(raw, &port) == nil && isPort(port.Port) {
-		port.HostPort = l.ports.describe(port.Port).HostPort
+	if method == protocol.MethodNetworkListening && json.Unmarshal(raw, &port) == nil && loopback.CheckPort(port.Port) == nil {
+		port.HostPort = l.ports.Describe(port.Port).HostPort
 		l.Listening(port)
 	}
 }

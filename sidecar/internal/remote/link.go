@@ -7,12 +7,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/sandcar-dev/sandcar/protocol"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/credential"
+	"github.com/sandcar-dev/sandcar/sidecar/internal/loopback"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/mirror"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/pathrule"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/policy"
@@ -44,11 +46,12 @@ type Config struct {
 // Link ties a workspace to its copy, across connections. It is safe for concurrent use.
 type Link struct {
 	Config
-	life   context.Context
-	end    context.CancelFunc
-	tasks  sync.WaitGroup
-	ports  ports
-	closed sync.Once
+	life         context.Context
+	end          context.CancelFunc
+	tasks        sync.WaitGroup
+	ports        loopback.Ports
+	portWarnings atomic.Pointer[[]protocol.Diagnostic]
+	closed       sync.Once
 
 	snapshot atomic.Pointer[policyfile.Snapshot]
 	issue    atomic.Pointer[credential.Issue]
@@ -82,6 +85,7 @@ func Open(ctx context.Context, config Config, snapshot *policyfile.Snapshot) (_ 
 	}
 	l := &Link{Config: config, turn: make(chan struct{}, 1), tree: mirror.NewTree(config.Places.Workspace, true)}
 	l.life, l.end = context.WithCancel(context.Background())
+	l.ports.Serve = l.admitVisitor
 	l.snapshot.Store(snapshot)
 	l.issue.Store(&credential.Issue{})
 	if l.memory, err = recall(config, l.tree); err != nil {
@@ -102,7 +106,7 @@ func (l *Link) Close() { l.closed.Do(l.tearDown) }
 func (l *Link) tearDown() {
 	l.end()
 	l.turn <- struct{}{}
-	l.ports.closeAll()
+	l.ports.Close()
 	var saving sync.WaitGroup
 	saving.Go(func() { l.memory.save(l.tree) })
 	_ = l.Far().streams.Close()
@@ -116,7 +120,7 @@ func (l *Link) Far() *Far { return l.far.Load() }
 
 // Status returns what the far side says that it enforces, and its warnings.
 func (l *Link) Status() (protocol.Enforcement, []protocol.Diagnostic) {
-	far, warnings := l.Far(), l.ports.failures()
+	far, warnings := l.Far(), slices.Clone(*l.portWarnings.Load())
 	for _, warning := range far.Warnings[:min(len(far.Warnings), maxListed)] {
 		warnings = append(warnings, protocol.Diagnostic{Severity: protocol.SeverityWarning, Message: fmt.Sprintf("on the far side: %.1000s", warning)})
 	}

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"go.uber.org/zap"
@@ -16,6 +15,7 @@ import (
 	"github.com/sandcar-dev/sandcar/sidecar/internal/approval"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/audit"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/gateway"
+	"github.com/sandcar-dev/sandcar/sidecar/internal/loopback"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/netrule"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/policyfile"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/sandbox"
@@ -119,17 +119,13 @@ func (s *Session) SetPublished(port int, published bool) (protocol.Port, error) 
 	if s.link != nil {
 		return s.link.SetPublished(port, published)
 	}
-	if port < 1 || port > math.MaxUint16 {
-		return protocol.Port{}, invalid(fmt.Sprintf("%d is not a port", port), "give a number from 1 to 65535")
+	if err := loopback.CheckPort(port); err != nil {
+		return protocol.Port{}, err
 	}
 	g, err := s.currentGateway()
 	if err != nil {
 		return protocol.Port{}, err
 	}
-	if !published {
-		g.Unpublish(uint16(port))
-	} else if err := g.Publish(uint16(port)); err != nil {
-		return protocol.Port{}, protocol.NewError(protocol.CodeLimitExceeded, err.Error(), "unpublish another port, or use a different one inside")
-	}
-	return g.Port(uint16(port)), nil
+	err = g.SetPublished(uint16(port), published)
+	return g.Port(uint16(port)), err
 }
