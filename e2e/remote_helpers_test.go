@@ -27,6 +27,8 @@ type pair struct {
 	// received counts the bytes that the host has been sent. A connection is cut when it passes a cutAt that is not 0.
 	received, cutAt atomic.Int64
 	connections     sync.Map
+	// stallAt is like cutAt, but only holds the connection up, for longer than a sync takes to speak of its progress.
+	stallAt atomic.Int64
 	// roundTrip delays what new connections send to the host.
 	roundTrip atomic.Int64
 }
@@ -104,7 +106,12 @@ type metered struct {
 
 func (m metered) Read(into []byte) (int, error) {
 	n, err := m.Conn.Read(into)
-	if total, limit := m.pair.received.Add(int64(n)), m.pair.cutAt.Load(); limit > 0 && total > limit {
+	total := m.pair.received.Add(int64(n))
+	if limit := m.pair.stallAt.Load(); limit > 0 && total > limit {
+		m.pair.stallAt.Store(0)
+		time.Sleep(1200 * time.Millisecond)
+	}
+	if limit := m.pair.cutAt.Load(); limit > 0 && total > limit {
 		m.pair.cutAt.Store(0)
 		return 0, cmp.Or(m.Close(), net.ErrClosed)
 	}

@@ -3,7 +3,6 @@
 package jsonc
 
 import (
-	"fmt"
 	"unicode/utf8"
 )
 
@@ -48,8 +47,6 @@ type Error struct {
 	At            Position
 	Message, Hint string
 }
-
-func (e *Error) Error() string { return fmt.Sprintf("%d:%d: %s", e.At.Line, e.At.Column, e.Message) }
 
 // cursor turns ascending offsets into positions, in one pass over the text.
 type cursor struct {

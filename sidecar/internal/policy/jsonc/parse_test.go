@@ -2,6 +2,7 @@ package jsonc
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -66,7 +67,7 @@ func TestSyntaxErrorsNameThePlaceAndTheFix(t *testing.T) {
 		{strings.Repeat("[", 1<<20), "1:33: the nesting is deeper than 32", "four"},
 	} {
 		_, problem := Parse([]byte(c.text))
-		if problem == nil || !strings.HasPrefix(problem.Error(), c.error) || !strings.Contains(problem.Hint, c.hint) {
+		if problem == nil || !strings.HasPrefix(fmt.Sprintf("%d:%d: %s", problem.At.Line, problem.At.Column, problem.Message), c.error) || !strings.Contains(problem.Hint, c.hint) {
 			t.Errorf("%.40q: got %#v, want %q with the hint %q", c.text, problem, c.error, c.hint)
 		}
 	}
