@@ -165,7 +165,8 @@ func (s *Sandbox) confine() (supervisor.Handles, error) {
 
 // Mount brings the sandbox to a layout, and returns the mounts that could not be placed. After an error it must be closed.
 func (s *Sandbox) Mount(layout mountplan.Layout) ([]mountplan.Mount, error) {
-	return s.Mounts.Apply(s.withFiles(s.withCgroupView(layout)))
+	missing, err := s.Mounts.Apply(s.withFiles(s.withCgroupView(layout)))
+	return missing, mountError(err, len(layout.Mounts))
 }
 
 // Checks says how each protection stands.
