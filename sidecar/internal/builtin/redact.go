@@ -18,11 +18,13 @@ func Redact(name, text string) (redacted string, changed bool) {
 	case strings.HasPrefix(strings.TrimLeft(text, "\ufeff \t\r\n"), "<"):
 		redacted = xmlSecrets().ReplaceAllString(WithoutURLPasswords(text), "${1}${2}")
 	default:
+		var kept strings.Builder
 		for line := range strings.Lines(text) {
 			if line = WithoutURLPasswords(line); !isSecretLine(line) {
-				redacted += line
+				kept.WriteString(line)
 			}
 		}
+		redacted = kept.String()
 	}
 	return redacted, redacted != text
 }
