@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -20,6 +21,10 @@ import (
 
 // maxSpoolBytes bounds the output that waits for a filter.
 const maxSpoolBytes = 256 << 20
+
+var errSpoolFull = protocol.NewError(protocol.CodeLimitExceeded,
+	fmt.Sprintf("the command outside the sandbox printed over %d MiB, which is all that can wait for a filter, so the filter was not run", maxSpoolBytes>>20),
+	"have it print less, or run it without the filter")
 
 func (o *outing) runStep(ctx context.Context, step classify.Step) (supervisor.Exit, error) {
 	if step.Outside == "" {
@@ -53,8 +58,9 @@ func (o *outing) filterAfterwards(ctx context.Context, step classify.Step) (exit
 	}
 	spool := os.NewFile(uintptr(fd), "output")
 	defer spool.Close()
-	// The file is sparse, and a write past its end fails.
-	if err = spool.Truncate(maxSpoolBytes); err == nil {
+	// The file is sparse, and a write past its end fails. The slack tells output that was cut from output that just fits.
+	const slack = 4 << 20
+	if err = spool.Truncate(maxSpoolBytes + slack); err == nil {
 		_, err = unix.FcntlInt(spool.Fd(), unix.F_ADD_SEALS, unix.F_SEAL_GROW|unix.F_SEAL_SHRINK)
 	}
 	if err == nil {
@@ -69,6 +75,9 @@ func (o *outing) filterAfterwards(ctx context.Context, step classify.Step) (exit
 	written, err := spool.Seek(0, io.SeekCurrent)
 	if err != nil {
 		return exit, err
+	}
+	if written > maxSpoolBytes {
+		return exit, errSpoolFull
 	}
 	filtered, err := o.runInsideInterruptibly(ctx, step, io.NewSectionReader(spool, 0, written))
 	return together(exit, filtered), err
