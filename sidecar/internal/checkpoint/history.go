@@ -137,7 +137,7 @@ func (h *History) explain(err error) error {
 	case errors.Is(err, unix.ENOSPC), errors.Is(err, unix.EDQUOT):
 		hint = "free some space, or drop this workspace's checkpoints with: sandcar checkpoints clear"
 	case errors.Is(err, scan.ErrTooLarge):
-		hint = "list the large folders in .gitignore"
+		hint = "list the large folders in .gitignore, or move them out of the workspace"
 	case errors.Is(err, objects.ErrDamaged), errors.Is(err, tree.ErrMalformed):
 		hint = "start afresh with: sandcar checkpoints clear"
 	}

@@ -44,7 +44,7 @@ func (p *pass) copyFiles() {
 		total += p.jobs[i].size
 	}
 	if total > MaxNewBytes {
-		p.fail(ErrTooLarge)
+		p.fail(p.tooMuchToCopy())
 		return
 	}
 	var next, done atomic.Int64

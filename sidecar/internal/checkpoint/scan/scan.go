@@ -30,9 +30,6 @@ const (
 // watchFrom is the number of files at which watching costs a single command less than a second pass does.
 const watchFrom = 8000
 
-// ErrTooLarge is a workspace over the limits.
-var ErrTooLarge = errors.New("the workspace has over 2,000,000 names, or over 16 GiB to copy")
-
 // Secrets tells what must never be copied. Paths are absolute. A file is judged by its content too, if that matters.
 type Secrets interface {
 	Withholds(path string, byPathAlone bool, content func() []byte) bool
@@ -91,13 +88,18 @@ type pass struct {
 
 // Scan returns the workspace's root as it is now, with all of it committed to the pack, and whether the pack grew.
 func (s *Scanner) Scan(ctx context.Context, options Options) (root tree.Hash, grown bool, err error) {
-	err = s.scan(ctx, options)
-	if errors.Is(err, ErrTooLarge) {
+	watch := s.lasting
+	if s.root == nil {
+		watch = s.load() >= watchFrom || watch
+	}
+	remembers := s.root.entry.Kind == tree.Dir
+	err = s.scan(ctx, options, watch)
+	if errors.Is(err, ErrTooLarge) && remembers {
 		// A folder that was covered before it became ignored may be what has grown.
 		s.pack.Abort()
 		s.Close()
 		s.root = &folder{}
-		err = s.scan(ctx, options)
+		err = s.scan(ctx, options, s.lasting)
 	}
 	if err == nil {
 		grown, err = s.pack.Commit()
@@ -111,11 +113,7 @@ func (s *Scanner) Scan(ctx context.Context, options Options) (root tree.Hash, gr
 	return s.root.entry.Hash, grown, nil
 }
 
-func (s *Scanner) scan(ctx context.Context, options Options) error {
-	watch := s.lasting
-	if s.root == nil {
-		watch = s.load() >= watchFrom || watch
-	}
+func (s *Scanner) scan(ctx context.Context, options Options, watch bool) error {
 	if s.generation != s.pack.Generation() || s.packSize > s.pack.Size() {
 		s.root.forgetMissing(s.pack.Has)
 		options.Thorough = true

@@ -31,7 +31,6 @@ func (p *pass) visit(f *folder, path string, around surroundings, deep bool) {
 			p.fail(p.ctx.Err())
 			return
 		case p.entries.Load() > MaxEntries:
-			p.fail(ErrTooLarge)
 			return
 		case p.Secrets.Withholds(absolute, true, nil):
 			// The policy hides a folder that it cannot search, which undo must be able to open again.
@@ -75,7 +74,10 @@ func (p *pass) list(f *folder, path string, around surroundings, deep bool) {
 	}
 	f.changed = f.changed || f.entry.Kind != tree.Dir
 	f.entry.Kind, f.entry.Mode = tree.Dir, modeOf(&stat)
-	p.entries.Add(int64(len(f.items)))
+	if p.entries.Add(int64(len(f.items))) > MaxEntries {
+		p.fail(errTooManyNames)
+		return
+	}
 	var jobs []job
 	for i := range f.items {
 		it := &f.items[i]
