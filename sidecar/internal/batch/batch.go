@@ -79,6 +79,13 @@ func Run(ctx context.Context, config Config) (Tally, error) {
 
 // preview counts the jobs and pins their places.
 func (r *runner) preview(ctx context.Context) {
+	// Parsing as many jobs as the limit allows takes minutes, which a refusal should not wait for.
+	for _, err := range jobLines(r.Source.reader(), maxJobs) {
+		if err != nil || ctx.Err() != nil {
+			r.stop(err)
+			return
+		}
+	}
 	for e, err := range entries(r.Source.reader(), r.Shard) {
 		if err != nil || ctx.Err() != nil {
 			r.stop(err)

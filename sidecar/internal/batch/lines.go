@@ -28,33 +28,57 @@ type entry struct {
 	fault error
 }
 
-// entries reads one shard's jobs. Every shard reads every line, so that all agree on which id is a repeat.
-func entries(input io.Reader, shard Shard) iter.Seq2[entry, error] {
-	return func(yield func(entry, error) bool) {
+// jobLine is a line that is neither blank nor a comment.
+type jobLine struct {
+	number    int
+	text      []byte
+	oversized bool
+}
+
+// jobLines parses nothing, so that a file can be counted quickly. It ends with an error if there are more than most.
+func jobLines(input io.Reader, most int) iter.Seq2[jobLine, error] {
+	return func(yield func(jobLine, error) bool) {
 		lines := bufio.NewReader(transform.NewReader(input, byteOrderMarks()))
-		firstUse := map[digest]int{}
-		for number, position := 1, 0; ; number++ {
+		for number, count := 1, 0; ; number++ {
 			line, err := readLine(lines)
 			if err != nil {
 				if !errors.Is(err, io.EOF) {
-					yield(entry{}, fmt.Errorf("read the jobs: %w", err))
+					yield(jobLine{}, fmt.Errorf("read the jobs: %w", err))
 				}
 				return
 			}
-			e := entry{line: number}
-			switch text := bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); {
-			case position == maxJobs:
-				yield(e, protocol.NewError(protocol.CodeLimitExceeded, fmt.Sprintf("there are over %d jobs, which is the limit", maxJobs), "split the file"))
-				return
-			case len(line) > maxLineBytes:
-				e.fault = protocol.NewError(protocol.CodeLimitExceeded, fmt.Sprintf("the line is over the limit of %d MiB", maxLineBytes>>20), "pass large input in a file")
-			case len(text) == 0 || text[0] == '#' || bytes.HasPrefix(text, []byte("//")):
+			text, oversized := bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))), len(line) > maxLineBytes
+			if !oversized && (len(text) == 0 || text[0] == '#' || bytes.HasPrefix(text, []byte("//"))) {
 				continue
-			default:
-				e.job, e.fault = parseJob(text)
+			}
+			if count++; count > most {
+				yield(jobLine{}, protocol.NewError(protocol.CodeLimitExceeded, fmt.Sprintf("there are over %d jobs, which is the limit", most), "split the file"))
+				return
+			}
+			if !yield(jobLine{number, text, oversized}, nil) {
+				return
+			}
+		}
+	}
+}
+
+// entries reads one shard's jobs. Every shard reads every line, so that all agree on which id is a repeat.
+func entries(input io.Reader, shard Shard) iter.Seq2[entry, error] {
+	return func(yield func(entry, error) bool) {
+		firstUse, position := map[digest]int{}, 0
+		for line, err := range jobLines(input, maxJobs) {
+			if err != nil {
+				yield(entry{}, err)
+				return
+			}
+			e := entry{line: line.number}
+			if line.oversized {
+				e.fault = protocol.NewError(protocol.CodeLimitExceeded, fmt.Sprintf("the line is over the limit of %d MiB", maxLineBytes>>20), "pass large input in a file")
+			} else {
+				e.job, e.fault = parseJob(line.text)
 			}
 			if key := digestOf(idName(e.job.ID)); e.job.ID != nil && firstUse[key] == 0 {
-				firstUse[key] = number
+				firstUse[key] = line.number
 			} else if e.job.ID != nil {
 				e.fault = invalid(fmt.Sprintf("the id %s is already used on line %d", e.job.ID, firstUse[key]), "give each job an id of its own")
 			}
