@@ -165,7 +165,7 @@ func (w *walker) describe(dir *os.Root, name string, info fs.FileInfo, was known
 	case kind != 0:
 		return now, errSpecial
 	case info.Size() > MaxFileBytes:
-		return now, fmt.Errorf("it is over %d GiB", MaxFileBytes>>30)
+		return now, fmt.Errorf("it is over %d GiB: copy it yourself, or list it in .gitignore", MaxFileBytes>>30)
 	default:
 		now.Kind, now.Mode = File, modeOf(info)
 	}

@@ -23,7 +23,7 @@ func (t *Tree) Scan(ctx context.Context, scope Scope) (problems []string, err er
 	if scope.Version != t.scope.Version {
 		t.Touch(nil)
 	}
-	t.scope, t.problems = scope, nil
+	t.scope, t.problems, t.unread = scope, nil, map[string]largeFile{}
 	for f := range t.silent {
 		t.note(f, "")
 	}
@@ -34,6 +34,9 @@ func (t *Tree) Scan(ctx context.Context, scope Scope) (problems []string, err er
 		if err == nil && !f.gone {
 			err = t.revisit(ctx, f, names)
 		}
+	}
+	if err == nil {
+		err = t.readLargeFiles(ctx)
 	}
 	if clear(t.dirty); err != nil {
 		// The events are spent, so the next scan must look at everything.
@@ -124,7 +127,7 @@ func (t *Tree) names(path string) (map[string]bool, error) {
 
 func (t *Tree) visit(ctx context.Context, f *folder, name string, deep bool) error {
 	if t.count > MaxEntries {
-		return ErrTooLarge
+		return ErrTooManyNames
 	}
 	if f.gone || ctx.Err() != nil {
 		return ctx.Err()
@@ -144,6 +147,7 @@ func (t *Tree) visit(ctx context.Context, f *folder, name string, deep bool) err
 // examine returns nil if nothing is there.
 func (t *Tree) examine(f *folder, name string, old *item) *item {
 	path := join(f.path, name)
+	delete(t.unread, path)
 	dir, err := t.walker.folder(f.path, false)
 	var info fs.FileInfo
 	if err == nil {
@@ -175,9 +179,16 @@ func (t *Tree) examine(f *folder, name string, old *item) *item {
 		t.silent[f] = true
 	}
 	was, recalled := t.recalled[path]
-	if delete(t.recalled, path); !recalled && old != nil {
+	if !recalled && old != nil {
 		was = old.known
 	}
+	if t.putOff(f, name, info, was) {
+		if old != nil && old.folder != nil {
+			return nil
+		}
+		return old
+	}
+	delete(t.recalled, path)
 	now, err := t.walker.describe(dir, name, info, was)
 	if err != nil {
 		return t.failed(path, old, err)

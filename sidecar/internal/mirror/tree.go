@@ -11,8 +11,11 @@ import (
 // PartialPrefix starts the name of a file that is still arriving.
 const PartialPrefix = ".sandcar-partial-"
 
-// ErrTooLarge is a tree or a sync over the limits.
-var ErrTooLarge = fmt.Errorf("there are over %d names, or over %d GiB to send", MaxEntries, MaxBytes>>30)
+// A tree or a sync over the limits.
+var (
+	ErrTooManyNames = fmt.Errorf("there are over %d names", MaxEntries)
+	ErrTooLarge     = fmt.Errorf("there is over %d GiB to send", MaxBytes>>30)
+)
 
 // Scope says what a tree covers.
 type Scope struct {
@@ -24,6 +27,8 @@ type Scope struct {
 	Tracked func(path string) bool
 	// Hides is true of what is not even to be read.
 	Hides func(path string) bool
+	// Base is what the other side has, which tells early that too much would have to be sent.
+	Base Base
 }
 
 type coverage uint8
@@ -68,6 +73,8 @@ type Tree struct {
 	touched map[string]bool
 	// recalled holds what an earlier process, or a write of this one's, knew of files that have not been scanned since.
 	recalled map[string]known
+	// unread holds the large files that a scan has put off until its end.
+	unread   map[string]largeFile
 	unsaved  bool
 	problems []string
 	// repositories holds the folders that have had a .git.

@@ -80,7 +80,7 @@ func (o *outlook) noting(path string, withheld bool) bool {
 // changes returns what the far side lacks, and what could not be read.
 func (o *outlook) changes(ctx context.Context, base mirror.Base) ([]mirror.Change, []string, error) {
 	scope := mirror.Scope{
-		Version: o.policy.Hash + o.excludes + o.git.Version(), Excludes: o.excludes, Tracked: o.git.Tracks,
+		Version: o.policy.Hash + o.excludes + o.git.Version(), Excludes: o.excludes, Tracked: o.git.Tracks, Base: base,
 		Hides: func(path string) bool { return o.noting(path, o.hides(path)) },
 	}
 	unreadable, err := o.link.tree.Scan(ctx, scope)

@@ -49,7 +49,7 @@ func (l *Link) readRepositories(ctx context.Context) (changed bool) {
 		}
 		found[folder] = r
 		if i > maxRepositories {
-			r.now, r.failure = nil, fmt.Errorf("there are over %d repositories in the workspace", maxRepositories)
+			r.now, r.failure = nil, fmt.Errorf("there are over %d repositories in the workspace; list those that are not needed in .gitignore", maxRepositories)
 			continue
 		}
 		last := r.now

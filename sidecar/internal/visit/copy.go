@@ -142,7 +142,7 @@ func (c *copied) record(updates []mirror.Change, agreedChanged bool) error {
 // differences returns the files that differ from the base, and the repositories as they are.
 func (c *copied) differences(ctx context.Context) ([]mirror.Change, gitsync.Snapshots, error) {
 	git := c.readRepositories(ctx)
-	scope := mirror.Scope{Version: c.agreed.Excludes + git.Version(), Excludes: c.agreed.Excludes, Hides: func(string) bool { return false }}
+	scope := mirror.Scope{Version: c.agreed.Excludes + git.Version(), Excludes: c.agreed.Excludes, Base: c.ledger.Base, Hides: func(string) bool { return false }}
 	scope.Tracked = func(path string) bool {
 		// What the client has sent is covered for as long as git cannot say.
 		return git.Tracks(path) || len(git) < len(c.agreed.Git) && c.ledger.Base[path].Kind != mirror.Absent

@@ -19,6 +19,7 @@ import (
 
 	"github.com/sandcar-dev/sandcar/protocol"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/buildinfo"
+	"github.com/sandcar-dev/sandcar/sidecar/internal/mirror"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/mirror/wire"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/policyfile"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/remote/exchange"
@@ -125,7 +126,7 @@ func (h *host) serve(ctx context.Context, stream *yamux.Stream) error {
 		err := t.answer(purpose)
 		if err != nil {
 			// The client reads only once it has written everything.
-			_ = t.to.Send(exchange.Reply{Failure: err.Error()})
+			_ = t.to.Send(exchange.Reply{Failure: err.Error(), OverLimit: errors.Is(err, mirror.ErrTooLarge) || errors.Is(err, mirror.ErrTooManyNames)})
 			_ = stream.Close()
 			_, _ = io.Copy(io.Discard, stream)
 		}

@@ -133,6 +133,8 @@ type Reply struct {
 	// Stale, if present, is followed by the base.
 	Stale   *Agreed
 	Failure string
+	// OverLimit is true if the Failure is one of the limits of a sync.
+	OverLimit bool
 	Receipt
 	// Git comes with a fetch's changes.
 	Git   []GitUpdate
