@@ -122,6 +122,19 @@ type talk struct {
 	to wire.Writer
 }
 
+// readerUntil ends with its context. A stream's deadline does not end reads while data keeps arriving.
+type readerUntil struct {
+	ctx  context.Context
+	from io.Reader
+}
+
+func (r readerUntil) Read(into []byte) (int, error) {
+	if err := r.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return r.from.Read(into)
+}
+
 // converse's do is interrupted by the end of ctx.
 func (f *Far) converse(ctx context.Context, purpose exchange.Purpose, do func(talk) error) error {
 	stream, err := f.streams.OpenStream()
@@ -135,7 +148,7 @@ func (f *Far) converse(ctx context.Context, purpose exchange.Purpose, do func(ta
 		close(interrupted)
 	})
 	if _, err = stream.Write([]byte{byte(purpose)}); err == nil {
-		err = do(talk{wire.NewReader(stream), wire.NewWriter(stream)})
+		err = do(talk{wire.NewReader(readerUntil{ctx, stream}), wire.NewWriter(stream)})
 	}
 	if !stop() {
 		<-interrupted
@@ -156,7 +169,11 @@ func (t talk) reply() (reply exchange.Reply, err error) {
 	if err = t.to.Flush(); err == nil {
 		err = t.Message(&reply)
 	}
-	if err == nil && reply.Failure != "" {
+	switch {
+	case err != nil || reply.Failure == "":
+	case reply.OverLimit:
+		err = protocol.NewError(protocol.CodeLimitExceeded, fmt.Sprintf("the far side cannot sync: %.1000s", reply.Failure), "list what is not needed here in .gitignore, or remove it with the next command")
+	default:
 		err = unavailable(fmt.Sprintf("the far side cannot sync: %.1000s", reply.Failure), "check its disk, and the copy's folder")
 	}
 	return reply, err

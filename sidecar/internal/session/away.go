@@ -50,11 +50,12 @@ func (e *Exec) startAway(ctx context.Context, command protocol.Command, streams 
 		defer close(a.over)
 		defer a.cancel()
 		var report remote.Report
-		if err := a.run(ctx, command, streams, &report); errors.Is(err, context.Canceled) {
-			a.result = outcome.Describe(outcome.Facts{Stopped: protocol.ReasonCancelled})
-		} else if err != nil {
-			changes := a.result.ChangeReport
-			a.result = outcome.Describe(outcome.Facts{Failure: err})
+		if err := a.run(ctx, command, streams, &report); err != nil {
+			facts, changes := outcome.Facts{Failure: err}, a.result.ChangeReport
+			if errors.Is(err, context.Canceled) {
+				facts = outcome.Facts{Stopped: protocol.ReasonCancelled}
+			}
+			a.result = outcome.Describe(facts)
 			a.result.ChangeReport = changes
 		}
 		report.AddTo(&a.result)
@@ -148,7 +149,7 @@ func (a *away) receive(ctx context.Context, changed bool, report *remote.Report)
 	if mark != nil {
 		s.checkpointAfter(mark, &a.result)
 	}
-	if err != nil && changed && ctx.Err() == nil {
+	if err != nil && changed && s.closing.Err() == nil {
 		report.Notes = append(report.Notes, "the command has run, and its changes stay on the far side until the next one ends")
 	}
 	return cmp.Or(ctx.Err(), err)
