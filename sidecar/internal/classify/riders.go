@@ -97,7 +97,7 @@ func (a *analyser) hiddenArgument(call *Call) string {
 	}
 	args := call.Words[1:]
 	if len(args) > maxArguments {
-		a.ride("it has too many arguments to look through")
+		a.ride(fmt.Sprintf("it has over %d arguments, too many to look through", maxArguments))
 		return ""
 	}
 	for i, arg := range args {

@@ -61,7 +61,7 @@ func (a *analyser) plan(file *syntax.File) (steps []Step) {
 	}
 	const maxSteps = 64
 	if len(links) == 0 || len(links) > maxSteps {
-		a.ride("it has no command, or too many")
+		a.ride(fmt.Sprintf("it has no command, or over %d", maxSteps))
 		return nil
 	}
 	for _, l := range links {

@@ -67,7 +67,7 @@ func (v *Vault) Issue(ctx context.Context, wanted []protocol.CredentialPolicy, m
 		value, err := v.valueOf(ctx, name, c, mint)
 		if err != nil {
 			return Issue{}, protocol.NewError(protocol.CodeInvalidPolicy, v.Secrets().Text(fmt.Sprintf("cannot mint the credential %s, so the command was not run: %v", name, err)),
-				"make its command work outside the sandbox, for example by logging in, or remove it from credentials")
+				"make its command print the secret alone outside the sandbox, for example by logging in, or remove it from credentials")
 		}
 		if issue.Names = append(issue.Names, name); c.Env != "" {
 			issue.Env[name] = value

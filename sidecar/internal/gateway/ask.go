@@ -5,6 +5,7 @@ package gateway
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"net/netip"
 	"slices"
@@ -78,7 +79,7 @@ func (g *Gateway) awaitAnswerLocked(f *flow, held *refusal) (outcome string) {
 	case g.config.Ask == nil:
 		return ErrNobodyToAsk.Error()
 	case q == nil && len(g.questions) == maxQuestions:
-		return "too many questions are open"
+		return fmt.Sprintf("%d questions are open, which is the limit; answer them first", maxQuestions)
 	case q == nil:
 		q = g.askLocked(f, held)
 	}

@@ -141,7 +141,7 @@ func TestHeldConnections(t *testing.T) {
 		held = append(held, b.dial("tcp", fmt.Sprintf("192.0.2.%d:9", i+1)))
 		<-asked
 	}
-	refusedFor(b.dial("tcp", "192.0.2.200:9"), "too many questions")
+	refusedFor(b.dial("tcp", "192.0.2.200:9"), "16 questions are open")
 
 	b.Update(allowing(t, netrule.DefaultDeny), nil)
 	for _, conn := range held {

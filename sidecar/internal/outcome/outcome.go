@@ -88,7 +88,7 @@ func describeExecFailure(f Facts) (protocol.Reason, int, string) {
 	case syscall.ENOENT:
 		return protocol.ReasonExited, exitNotFound, f.Program + ": command not found"
 	case syscall.E2BIG:
-		return protocol.ReasonExited, exitNotRunnable, f.Program + ": argument list too long; the kernel takes 128 KiB an argument or variable, so pass more as a command line, on stdin or in a file"
+		return protocol.ReasonExited, exitNotRunnable, f.Program + ": argument list too long; the kernel takes 128 KiB an argument or variable, and usually 2 MiB in all, so pass more as a command line, on stdin or in a file"
 	case syscall.EAGAIN, syscall.ENOMEM:
 		return protocol.ReasonFailed, protocol.ExitRefused, fmt.Sprintf("cannot start the command: %v; end some of the session's background jobs", f.ExecErrno)
 	}

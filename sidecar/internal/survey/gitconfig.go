@@ -14,6 +14,7 @@ import (
 
 	"github.com/sandcar-dev/sandcar/sidecar/internal/builtin"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/gitconfig"
+	"github.com/sandcar-dev/sandcar/sidecar/internal/hostpath"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/mountplan"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/pathrule"
 )
@@ -28,7 +29,10 @@ type ConfigCopy struct {
 	Copy string
 }
 
-var protectedConfig = protected("git's configuration can start programs")
+var (
+	protectedConfig = protected("git's configuration can start programs")
+	oversizedConfig = protected("git's configuration can start programs, and one over 4 MiB is not checked")
+)
 
 // unreadable stands for whatever a file holds that cannot be parsed.
 var unreadable = assignment{key: "the whole file"}
@@ -129,6 +133,9 @@ func (s *surveyor) addConfig(path string, established bool) {
 		return
 	}
 	entry := protectedConfig
+	if accepted[unreadable] && hostpath.StampOf(resolved.Path).Size > MaxConfigBytes {
+		entry = oversizedConfig
+	}
 	entry.Path = resolved.Path
 	if !s.Table.Writable(resolved.Path) {
 		s.restrict(resolved, entry)

@@ -124,7 +124,11 @@ func (s *surveyor) redacted(name string, resolved hostpath.Resolved) (text strin
 }
 
 func (s *surveyor) hideAllBut(resolved hostpath.Resolved, settings string) {
-	s.restrict(resolved, secret(builtin.Settings.Label))
+	label := builtin.Settings.Label
+	if settings == "" && hostpath.StampOf(resolved.Path).Size > maxSettingsBytes {
+		label = "settings files over 1 MiB, which are not searched for tokens,"
+	}
+	s.restrict(resolved, secret(label))
 	if s.Table.Judge(resolved.Path).Class == pathrule.Secret {
 		s.substitute(resolved, pathrule.AccessHidden, mountplan.Mount{Kind: mountplan.Content, Content: settings})
 	}
