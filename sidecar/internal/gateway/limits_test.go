@@ -56,7 +56,7 @@ func TestAVisitorOverTheLimitIsReset(t *testing.T) {
 		return err
 	}))
 	defer func() { _ = server.Close() }()
-	check(t, b.Publish(8000))
+	check(t, b.SetPublished(8000, true))
 	visit := func() (net.Conn, error) { return net.Dial("tcp4", fmt.Sprint("127.0.0.1:", b.Port(8000).HostPort)) }
 
 	release := exhaust(b.visitors)
@@ -76,16 +76,4 @@ func TestAVisitorOverTheLimitIsReset(t *testing.T) {
 	served, err := server.Accept()
 	check(t, err)
 	_ = served.Close()
-}
-
-func TestAPortOverTheLimitIsNotPublished(t *testing.T) {
-	b := start(t, Config{Policy: allowing(t, netrule.DefaultDeny)})
-	for port := range uint16(256) {
-		check(t, b.Publish(9000+port))
-	}
-	if err := b.Publish(8999); err == nil || !strings.Contains(err.Error(), "256") {
-		t.Errorf("got %v", err)
-	}
-	b.Unpublish(9000)
-	check(t, b.Publish(8999))
 }

@@ -126,9 +126,6 @@ func (s *stage) take(step mountplan.Step) error {
 // excuse notes a subtree whose top the host has just removed or replaced. Any other failure ends the job.
 func (s *stage) excuse(subtree []mountplan.Mount, err error) error {
 	if !vanished(err) && !errors.Is(err, errNoOverlay) {
-		if errors.Is(err, unix.ENOSPC) {
-			err = fmt.Errorf("%w (the disk is full, or there are more mounts than fs.mount-max allows)", err)
-		}
 		return fmt.Errorf("mount %s: %w", subtree[0].Target, err)
 	}
 	for _, mount := range subtree {

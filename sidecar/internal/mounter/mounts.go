@@ -126,6 +126,13 @@ func (m *Mounts) surviving() (alive []mountplan.Placed) {
 	return alive
 }
 
+// Possible reports whether this host lets the helper mount at all. It is for after an error, and spoils the sandbox too.
+func (m *Mounts) Possible() bool {
+	trial := mountplan.Mount{Target: "/dev/.trial", Kind: mountplan.Empty, Dir: true, Create: true}
+	outcome, err := m.run(Job{Steps: []mountplan.Step{{Graft: []mountplan.Mount{trial}}}})
+	return err == nil && len(outcome.Skipped) == 0
+}
+
 // Holds reports whether the mount that was placed at target is still there.
 func (m *Mounts) Holds(target string) bool {
 	want, placed := m.ids[target]

@@ -5,7 +5,6 @@ package sandbox
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"syscall"
@@ -24,20 +23,17 @@ func launchError(stderr string, cause error) error {
 
 // setupError words a failure to configure a sandbox that did start.
 func setupError(cause error) error {
-	// A limit must not pass for a host that cannot sandbox: commands could then run bare, by making enough files to hide.
-	if known, ok := errors.AsType[*protocol.Error](cause); ok && known.Code == protocol.CodeLimitExceeded {
-		return known
-	}
 	return unavailable(cause.Error(), "sandcar needs Linux 5.12 or later, and nsenter from util-linux")
 }
 
-// mountError words the kernel's refusal of more mounts. The helper's errors arrive as text.
-func mountError(cause error, mounts int) error {
-	if cause == nil || !strings.Contains(cause.Error(), syscall.ENOSPC.Error()) {
-		return cause
+// layoutError words a mount that failed on a host that can mount. The helper's errors arrive as text.
+func layoutError(cause error) error {
+	hint := "move or remove that path, or take it out of the policy"
+	if strings.Contains(cause.Error(), syscall.ENOSPC.Error()) {
+		hint = "each hidden or read-only path takes a mount: name a folder in the policy in place of its files, move the files away, " +
+			"or raise fs.mount-max with sysctl; if the disk is full, free some space"
 	}
-	return protocol.NewError(protocol.CodeLimitExceeded, fmt.Sprintf("the sandbox needs %d mounts, one for each hidden or read-only path: %v", mounts, cause),
-		"name a folder in the policy in place of its files, move the files away, or raise fs.mount-max with sysctl; if the disk is full, free some space")
+	return protocol.NewError(protocol.CodeLimitExceeded, "cannot put the rules for files in place: "+cause.Error(), hint)
 }
 
 func limitRemedy(err error) string {

@@ -10,20 +10,10 @@ import (
 	"github.com/sandcar-dev/sandcar/protocol"
 )
 
-// A session does without a sandbox only after CodeSandboxUnavailable.
-func TestTooManyMountsIsNoReasonToRunWithoutASandbox(t *testing.T) {
-	for _, c := range []struct {
-		cause, hint string
-		code        protocol.ErrorCode
-	}{
-		{"mount /w/a.secret: no space left on device", "fs.mount-max", protocol.CodeLimitExceeded},
-		{"pin folders: no space left on device", "fs.mount-max", protocol.CodeLimitExceeded},
-		{"mount /w: function not implemented", "Linux 5.12", protocol.CodeSandboxUnavailable},
-	} {
-		err := setupError(errors.Join(mountError(errors.New(c.cause), 100_001), nil))
-		known, ok := errors.AsType[*protocol.Error](err)
-		if !ok || known.Code != c.code || !strings.Contains(known.Message, c.cause) || !strings.Contains(known.Hint, c.hint) {
-			t.Errorf("%q gave %#v", c.cause, err)
+func TestOnlyALackOfRoomIsBlamedOnTheNumberOfMounts(t *testing.T) {
+	for cause, blamed := range map[string]bool{"pin folders: no space left on device": true, "mount /w/a: file name too long": false} {
+		if err := layoutError(errors.New(cause)); !strings.Contains(err.Error(), cause) || strings.Contains(protocol.HintOf(err), "fs.mount-max") != blamed {
+			t.Errorf("%q gave %#v", cause, err)
 		}
 	}
 }

@@ -90,7 +90,7 @@ func (s *Sandbox) start() (missing []mountplan.Mount, err error) {
 	steps.Go(func() {
 		var layout mountplan.Layout
 		if layout, layoutErr = s.config.Layout(); layoutErr == nil {
-			missing, mountErr = s.Mount(layout)
+			missing, mountErr = s.mount(layout)
 		}
 	})
 	steps.Go(func() { s.Limit(s.config.Limits) })
@@ -101,6 +101,10 @@ func (s *Sandbox) start() (missing []mountplan.Mount, err error) {
 	}
 	if layoutErr != nil {
 		return nil, layoutErr
+	}
+	// What commands leave in the workspace must not pass for a host that cannot sandbox, where they could run bare.
+	if mountErr != nil && s.Mounts.Possible() {
+		return nil, layoutError(mountErr)
 	}
 	if err := errors.Join(mountErr, networkErr); err != nil {
 		return nil, setupError(err)
@@ -165,8 +169,15 @@ func (s *Sandbox) confine() (supervisor.Handles, error) {
 
 // Mount brings the sandbox to a layout, and returns the mounts that could not be placed. After an error it must be closed.
 func (s *Sandbox) Mount(layout mountplan.Layout) ([]mountplan.Mount, error) {
-	missing, err := s.Mounts.Apply(s.withFiles(s.withCgroupView(layout)))
-	return missing, mountError(err, len(layout.Mounts))
+	missing, err := s.mount(layout)
+	if err != nil {
+		return nil, layoutError(err)
+	}
+	return missing, nil
+}
+
+func (s *Sandbox) mount(layout mountplan.Layout) ([]mountplan.Mount, error) {
+	return s.Mounts.Apply(s.withFiles(s.withCgroupView(layout)))
 }
 
 // Checks says how each protection stands.

@@ -9,6 +9,7 @@ import (
 	"github.com/sandcar-dev/sandcar/protocol"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/guard"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/policy"
+	"github.com/sandcar-dev/sandcar/sidecar/internal/supervisor"
 )
 
 // firstSandbox starts the sandbox, unless the policy wants none, or lets the session do without one that the host cannot give.
@@ -26,7 +27,8 @@ func (s *Session) firstSandbox(ctx context.Context) error {
 	}
 	err := s.startSandbox()
 	known, ok := errors.AsType[*protocol.Error](err)
-	if !ok || known.Code != protocol.CodeSandboxUnavailable || mode != policy.ModeAuto || s.Probe || s.Visitor != nil || s.box != nil || s.survey(guard.Activity{}) != nil {
+	if !ok || known.Code != protocol.CodeSandboxUnavailable || mode != policy.ModeAuto || s.Probe || s.Visitor != nil || s.box != nil || supervisor.Inside() ||
+		s.survey(guard.Activity{}) != nil {
 		return err
 	}
 	s.unavailable = err
