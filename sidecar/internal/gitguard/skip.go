@@ -33,18 +33,24 @@ type Skip struct {
 	StateDir string
 	// record is share-locked while this session needs the bits.
 	record *os.File
+	// held is what the last Hold was given.
+	held map[string]map[string]bool
 }
 
 func (s *Skip) path() string { return filepath.Join(s.StateDir, "skip-worktree.json") }
 
-// Hold sets the bit on the files that lack it. tracked says of each whether it had the bit when it was surveyed.
+// Hold sets the bit on the files that lack it, and clears it on those that are no longer hidden.
+// tracked says of each whether it had the bit when it was surveyed.
 func (s *Skip) Hold(tracked map[string]map[string]bool, git RunGit) error {
-	if len(tracked) == 0 {
+	if len(tracked) == 0 && s.record == nil {
 		return nil
 	}
 	first := s.record == nil
 	record, err := s.open()
 	if err != nil {
+		return err
+	}
+	if err := s.clearShown(record, tracked, git); err != nil {
 		return err
 	}
 	toSet := map[string][]string{}
@@ -66,6 +72,27 @@ func (s *Skip) Hold(tracked map[string]map[string]bool, git RunGit) error {
 		return err
 	}
 	return update(toSet, "--skip-worktree", git)
+}
+
+// clearShown cannot wait for Release: git would leave the edits of a file that has been revealed out of every commit.
+func (s *Skip) clearShown(record skipRecord, tracked map[string]map[string]bool, git RunGit) error {
+	shown := map[string][]string{}
+	for workTree, files := range s.held {
+		for file := range files {
+			at := slices.Index(record.Files[workTree], file)
+			if _, hidden := tracked[workTree][file]; !hidden && at >= 0 {
+				shown[workTree], record.Files[workTree] = append(shown[workTree], file), slices.Delete(record.Files[workTree], at, at+1)
+			}
+		}
+	}
+	err := update(shown, "--no-skip-worktree", git)
+	if err == nil && len(shown) > 0 {
+		err = s.write(record)
+	}
+	if err == nil {
+		s.held = tracked
+	}
+	return err
 }
 
 // Release clears the bits that sandcar set, unless another session still needs them.
@@ -92,7 +119,7 @@ func (s *Skip) Close() {
 	if s.record != nil {
 		_ = unix.Flock(int(s.record.Fd()), unix.LOCK_UN)
 		_ = s.record.Close()
-		s.record = nil
+		s.record, s.held = nil, nil
 	}
 }
 
@@ -118,7 +145,7 @@ func (s *Skip) open() (record skipRecord, err error) {
 	return record, nil
 }
 
-// write needs no truncation: the record only grows until it is emptied.
+// write needs no truncation: what follows the first value is never read.
 func (s *Skip) write(record skipRecord) error {
 	text, err := json.Marshal(record)
 	if err == nil {

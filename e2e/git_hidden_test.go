@@ -1,0 +1,18 @@
+//go:build linux
+
+package e2e
+
+import "testing"
+
+func TestGitSeesARevealedFileAtOnceThoughAJobRuns(t *testing.T) {
+	t.Parallel()
+	l := newRepository(t)
+	l.host("echo A=1 | tee .env.local > .env.test; git add .; git commit -qm tracked; echo A=2 | tee .env.local > .env.test").succeeds()
+	s := l.open()
+	s.run("sleep 600 >/dev/null 2>&1 & git ls-files -v .env.*").prints("S .env.local\nS .env.test")
+	l.sandcar("approve", "reveal", ".env.test").succeeds()
+	s.run("git commit -qam edited; git show HEAD:.env.test; git ls-files -v .env.*").prints("A=2\nS .env.local\nH .env.test")
+	l.sandcar("approve", "revoke", "reveal", ".env.test").succeeds()
+	l.write(".env.test", dummySecret)
+	s.run("git ls-files -v .env.test").prints("S .env.test")
+}
