@@ -70,11 +70,11 @@ func find(timeline journal.Timeline, id string) (*journal.Entry, error) {
 	return nil, protocol.NewError(protocol.CodeUnknownCheckpoint, fmt.Sprintf("this workspace has no checkpoint %.100q; it may have been pruned", id), listHint)
 }
 
-// lastChange finds the newest command that has ended, is not undone, and changed something that is wanted.
+// lastChange finds the newest command that is not undone, and changed something that is wanted. It may still be running.
 func (h *History) lastChange(s selection) (*journal.Entry, error) {
 	for _, entry := range slices.Backward(s.timeline.Entries) {
 		isCommand := entry.Begin.Kind == protocol.CheckpointCommand || entry.Begin.Kind == protocol.CheckpointWrite
-		if !isCommand || !entry.Eventful() || entry.State == protocol.CheckpointUndone || entry.State == protocol.CheckpointRunning {
+		if !isCommand || !entry.Eventful() || entry.State == protocol.CheckpointUndone {
 			continue
 		}
 		changes, err := h.changesOf(entry)

@@ -68,7 +68,9 @@ func printDiff(diff protocol.CheckpointDiff, raw bool) error {
 	if diff.GitChanged {
 		printLine(os.Stderr, "sandcar: git's own data changed too")
 	}
-	if diff.Checkpoint.Uncertain {
+	if diff.Checkpoint.State == protocol.CheckpointRunning {
+		printLine(os.Stderr, "sandcar: this is all that has changed so far during a command that is still running: %s", diff.Checkpoint.Title)
+	} else if diff.Checkpoint.Uncertain {
 		printLine(os.Stderr, "sandcar: %s", uncertainty)
 	}
 	return err

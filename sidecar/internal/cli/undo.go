@@ -4,6 +4,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
 	"slices"
@@ -56,7 +57,7 @@ func undo(ctx context.Context, out io.Writer, history *checkpoint.History, optio
 	preview := options
 	preview.DryRun = true
 	plan, err := history.Restore(ctx, preview)
-	if noChangeYet(options.CheckpointSelection, err) {
+	if known, _ := errors.AsType[*protocol.Error](err); noChangeYet(options.CheckpointSelection, err) || known != nil && known.Code == protocol.CodeRestoreConflict {
 		printError(os.Stderr, err)
 		return plan, exitInvalid
 	} else if err != nil {

@@ -3,6 +3,7 @@ package mcp
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -38,7 +39,11 @@ func (box *sandbox) listChanges(ctx context.Context, _ struct{}) (string, error)
 	}
 	earlier := max(0, len(list.Checkpoints)-maxListed)
 	for _, c := range slices.Backward(list.Checkpoints[earlier:]) {
-		p.line("checkpoint %s, %s, %s, %d changed, before the %s: %.200s", c.CheckpointID, c.Time, c.State, c.Changed, c.Kind, c.Title)
+		git := ""
+		if c.GitChanged {
+			git = " and git's own data"
+		}
+		p.line("checkpoint %s, %s, %s, %d changed%s, before the %s: %.200s", c.CheckpointID, c.Time, c.State, c.Changed, git, c.Kind, c.Title)
 	}
 	if earlier > 0 {
 		p.line("and %d earlier", earlier)
@@ -50,6 +55,9 @@ func (box *sandbox) diffChanges(ctx context.Context, in selectionInput) (string,
 	diff, err := box.session.Diff(ctx, protocol.CheckpointDiffParams{CheckpointSelection: in.selection()})
 	var p page
 	p.line("%d changed since checkpoint %s, before: %.200s", len(diff.Files)+diff.Omitted, diff.Checkpoint.CheckpointID, diff.Checkpoint.Title)
+	if diff.Checkpoint.State == protocol.CheckpointRunning {
+		p.line("That command is still running.")
+	}
 	if diff.GitChanged {
 		p.line("git's own data changed too.")
 	}
@@ -69,14 +77,28 @@ func (box *sandbox) diffChanges(ctx context.Context, in selectionInput) (string,
 }
 
 func (box *sandbox) undoChanges(ctx context.Context, in selectionInput) (string, error) {
-	restored, err := box.session.Restore(ctx, protocol.CheckpointRestoreParams{RestoreOptions: protocol.RestoreOptions{CheckpointSelection: in.selection()}})
+	params := protocol.CheckpointRestoreParams{RestoreOptions: protocol.RestoreOptions{CheckpointSelection: in.selection(), DryRun: true}}
+	plan, err := box.session.Restore(ctx, params)
+	if err != nil {
+		return "", err
+	}
+	if _, isServer := box.servers.Load(plan.Checkpoint.CheckpointID); isServer && in.Checkpoint == "" && len(in.Paths) == 0 {
+		return "", protocol.NewError(protocol.CodeRestoreConflict,
+			fmt.Sprintf("nothing was restored: the next changes came while %.200q ran in the background, and may be the user's own", plan.Checkpoint.Title),
+			"look at them with diff_changes, and name the paths or the checkpoint to undo")
+	}
+	params.DryRun = false
+	restored, err := box.session.Restore(ctx, params)
 	if known, ok := errors.AsType[*protocol.Error](err); ok && known.Code == protocol.CodeRestoreConflict {
 		known.Hint = "those edits may be the user's; only they can overwrite them, with: sandcar undo --force"
 	}
 	var p page
-	p.line("Went back to checkpoint %s, before: %.200s", restored.Checkpoint.CheckpointID, restored.Checkpoint.Title)
+	left, opening := slices.Concat(restored.Left, restored.Unrestorable), "Went back to"
+	if len(left) > 0 && len(restored.Changes) == 0 && !restored.GitChanged {
+		opening = "Nothing could be restored of"
+	}
+	p.line("%s checkpoint %s, before: %.200s", opening, restored.Checkpoint.CheckpointID, restored.Checkpoint.Title)
 	p.changes(restored.ChangeReport)
-	left := slices.Concat(restored.Left, restored.Unrestorable)
 	for _, path := range left[:min(len(left), maxListed)] {
 		p.line("Not restored: %s", path)
 	}

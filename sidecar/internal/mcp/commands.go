@@ -63,19 +63,19 @@ func (in commandInput) command() (protocol.Command, error) {
 }
 
 func (s *server) runCommand(ctx context.Context, peer *sdk.ServerSession, in commandInput) (reply, error) {
-	return s.launch(ctx, peer, in, s.Wait)
+	return s.launch(ctx, peer, in, s.Wait, false)
 }
 
 func (s *server) startCommand(ctx context.Context, peer *sdk.ServerSession, in commandInput) (reply, error) {
-	return s.launch(ctx, peer, in, min(firstWords, s.Wait))
+	return s.launch(ctx, peer, in, min(firstWords, s.Wait), true)
 }
 
-func (s *server) launch(ctx context.Context, peer *sdk.ServerSession, in commandInput, wait time.Duration) (reply, error) {
+func (s *server) launch(ctx context.Context, peer *sdk.ServerSession, in commandInput, wait time.Duration, isServer bool) (reply, error) {
 	command, err := in.command()
 	if err != nil {
 		return reply{}, err
 	}
-	j := s.start(peer, command)
+	j := s.start(peer, command, isServer)
 	if err := s.await(ctx, j, wait); err != nil {
 		// The user has cancelled the call, and nobody would ever get the handle.
 		j.stop()

@@ -40,7 +40,7 @@ type job struct {
 }
 
 // start runs a command until it ends, is stopped, or the server does.
-func (s *server) start(peer *sdk.ServerSession, command protocol.Command) *job {
+func (s *server) start(peer *sdk.ServerSession, command protocol.Command, isServer bool) *job {
 	wanted, stop := context.WithCancel(s.life)
 	j := &job{line: command.Command, began: time.Now(), stop: stop, started: make(chan struct{}), done: make(chan struct{})}
 	s.jobs.add(j)
@@ -50,6 +50,9 @@ func (s *server) start(peer *sdk.ServerSession, command protocol.Command) *job {
 		box, err := s.sandbox(peer)
 		if err == nil {
 			j.result, err = j.run(wanted, box, command)
+			if isServer {
+				box.servers.Store(j.result.CheckpointID, nil)
+			}
 		}
 		j.err = err
 	})

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"path"
 	"strings"
+	"sync"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -22,6 +23,8 @@ type sandbox struct {
 	Place
 	sidecar *client.Client
 	session *client.Session
+	// servers holds the checkpoints of the background commands that have ended. What changed meanwhile may be anyone's doing.
+	servers sync.Map
 }
 
 // sandbox opens the session when a tool first needs it, so that a failure reaches the model in words,

@@ -131,7 +131,7 @@ func (p *page) changes(report protocol.ChangeReport) {
 		p.line("  git's own data")
 	}
 	if report.ChangesUncertain {
-		p.line("  (another command ran meanwhile, and may have made some of these)")
+		p.line("  (other commands ran meanwhile; they, or the user, may have made some of these)")
 	}
 }
 
