@@ -56,7 +56,7 @@ func TestApprovalOfANarrowFixForAPath(t *testing.T) {
 	} {
 		l.sandcar(append([]string{"approve", "--"}, args...)...).exits(protocol.ExitRefused).says(want)
 	}
-	s.run(binary + " approve write ~/notes").exits(protocol.ExitRefused).says("cannot save")
+	s.run(binary + " approve write ~/notes").exits(protocol.ExitRefused).says("a terminal outside")
 }
 
 func TestApprovalOfANarrowFixForALimit(t *testing.T) {
@@ -125,4 +125,23 @@ func TestApprovalByTheClientsJudge(t *testing.T) {
 	ranOn(t, protocol.PlacementOutside, s.exec(protocol.Command{Command: "gh pr list", UserMessage: "allow"}), "outside")
 	wasSkipped(t, s.exec(protocol.Command{Command: "gh pr list", UserMessage: "deny"}), "judge")
 	wasSkipped(t, s.exec(protocol.Command{Command: "gh pr list", UserMessage: "none"}), "nobody to ask")
+}
+
+func TestApprovalOffersNoFixThatIsWideOrUseless(t *testing.T) {
+	t.Parallel()
+	l := newRepository(t)
+	l.mkdir("~/go/pkg/mod")
+	s := l.open()
+	for _, line := range []string{"touch ~/go/notes.txt", "git config --global user.name Other", "touch /usr/lib/new"} {
+		if result := s.result(line); len(result.Denials) != 1 || len(result.Fixes) != 1 || result.Fixes[0].Grant != nil {
+			t.Errorf("%s: want only a run outside, got %+v", line, result)
+		}
+	}
+	s.applyFix("mkdir -p ~/go/bin", protocol.GrantWrite, l.path("~/go/bin")+"/")
+	s.run("touch ~/go/pkg/mod/mark").succeeds()
+	if l.exists("~/go/pkg/mod/mark") {
+		t.Error("the fix opened the host's module cache")
+	}
+	l.sandcar("approve", "write", ".vscode").succeeds()
+	l.run("true").succeeds().neverSays("warning")
 }

@@ -10,9 +10,12 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/sandcar-dev/sandcar/protocol"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/hostpath"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/pathrule"
+	"github.com/sandcar-dev/sandcar/sidecar/internal/survey"
 )
 
 // Fixes returns, for each denial that a grant can lift, the narrowest that does.
@@ -41,7 +44,7 @@ func (d Desk) fixFor(denial protocol.Denial) (protocol.Grant, string) {
 		return fix(protocol.GrantMemory, fmt.Sprint(math.Ceil(2*float64(d.Policy.Resources.MemoryBytes)/gigabyte)), "Raise the memory limit to %s GB")
 	case denial.Kind == protocol.DenialResource && denial.Target == "processes":
 		return fix(protocol.GrantProcesses, strconv.Itoa(2*d.Policy.Resources.Processes), "Raise the limit to %s processes")
-	case !filepath.IsAbs(denial.Target):
+	case !filepath.IsAbs(denial.Target), strings.HasPrefix(denial.Hint, survey.HintNoRule):
 		return protocol.Grant{}, ""
 	}
 	switch verdict := d.View.Table.Judge(denial.Target); {
@@ -55,26 +58,31 @@ func (d Desk) fixFor(denial protocol.Denial) (protocol.Grant, string) {
 		grant, title := fix(protocol.GrantWrite, verdict.Path, "Let commands write %s")
 		return grant, title + ", although " + verdict.Label
 	case verdict.Class == pathrule.Default && denial.Kind == protocol.DenialWrite:
-		if path := d.narrowestWritable(denial.Target); path != "" {
+		if path := narrowestWritable(denial); d.isNarrow(filepath.Clean(path)) {
 			return fix(protocol.GrantWrite, path, "Let commands write %s")
 		}
 	}
 	return protocol.Grant{}, ""
 }
 
-// narrowestWritable is the path itself if it exists, else a folder on its way that is yet to be made, else the one that would hold it.
-// Home and the folders above it are never narrow.
-func (d Desk) narrowestWritable(path string) string {
-	resolved := hostpath.NewResolver().Resolve(path)
-	switch {
+// narrowestWritable is the path itself if it exists, else a folder that is yet to be made, else the one that would hold it.
+func narrowestWritable(denial protocol.Denial) string {
+	switch resolved := hostpath.NewResolver().Resolve(denial.Target); {
 	case resolved.Exists():
+		return denial.Target
+	case strings.HasPrefix(denial.Hint, survey.HintNewFolder):
+		return resolved.Path + "/"
 	case resolved.Stop != resolved.Path:
 		return filepath.Dir(resolved.Path) + "/"
-	default:
-		path = filepath.Dir(path)
 	}
-	if pathrule.Within(d.Places.Home, path) {
-		return ""
+	return filepath.Dir(denial.Target)
+}
+
+// isNarrow is false of home and the folders above it, of what holds a tool's cache, and of what not even the user can write.
+func (d Desk) isNarrow(path string) bool {
+	nearest := path
+	if resolved := hostpath.NewResolver().Resolve(path); !resolved.Exists() {
+		nearest = filepath.Dir(resolved.Stop)
 	}
-	return path
+	return !pathrule.Within(d.Places.Home, path) && !d.View.Table.HoldsCache(path) && unix.Access(nearest, unix.W_OK) == nil
 }

@@ -48,7 +48,8 @@ func (f *findings) lintMissingPaths(list pathList, host Host) {
 			f.warn(rule.Origin, fmt.Sprintf("%s: %q has its accents as separate characters, which most file names on Linux do not", list.key(), rule.Glob),
 				fmt.Sprintf("add %q, which looks the same", norm.NFC.String(rule.Glob)))
 		}
-		if rule.Path == "" || host.Exists(rule.Path) {
+		// A grant was checked when it was given, and may name what a command is about to make.
+		if rule.Path == "" || rule.Origin.Layer == protocol.LayerGrants || host.Exists(rule.Path) {
 			continue
 		}
 		hint := "check the spelling, or create it"

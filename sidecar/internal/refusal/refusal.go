@@ -35,6 +35,8 @@ type Lead struct {
 	Paths   []string
 	// Git is true for a file that git could not update, which it reports and then exits with 0.
 	Git bool
+	// Folder is true if a folder was to be made, and Lock if it was git's lock beside a configuration.
+	Folder, Lock bool
 }
 
 const maxLeads = 200
@@ -48,7 +50,13 @@ func Find(output string) (leads []Lead) {
 				continue
 			}
 			if paths := pathsIn(line, phrase.text); len(paths) > 0 && len(leads) < maxLeads {
-				leads = append(leads, Lead{Symptom: phrase.symptom, Paths: paths, Git: strings.Contains(line, "error: unable to ") || strings.Contains(line, "warning: unable to ")})
+				has := func(texts ...string) bool {
+					return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(lower, text) })
+				}
+				leads = append(leads, Lead{
+					Symptom: phrase.symptom, Paths: paths, Git: has("error: unable to ", "warning: unable to "),
+					Folder: has("mkdir", "create directory"), Lock: has("could not lock config file"),
+				})
 			}
 			break
 		}

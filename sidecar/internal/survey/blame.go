@@ -16,6 +16,12 @@ import (
 
 const maxBlamed = 20
 
+// How a denial's hint starts where a folder was to be made, and where no grant would help. Its fix depends on that.
+const (
+	HintNewFolder = "create that folder and "
+	HintNoRule    = "run it outside the sandbox: "
+)
+
 // Blame returns a denial for each error in a command's output that the rules account for.
 func (v *View) Blame(output, dir string, failed bool) (denials []protocol.Denial) {
 	for _, lead := range refusal.Find(output) {
@@ -31,9 +37,7 @@ func (v *View) Blame(output, dir string, failed bool) (denials []protocol.Denial
 			if !refused {
 				continue
 			}
-			if lead.Git {
-				denial.Hint += fmt.Sprintf("; git has left the old file, so then run: git restore %[1]q || rm %[1]q", denial.Target)
-			}
+			v.sharpen(&denial, lead)
 			if len(denials) < maxBlamed && !slices.ContainsFunc(denials, func(known protocol.Denial) bool { return known.Hint == denial.Hint }) {
 				denials = append(denials, denial)
 			}
@@ -41,6 +45,18 @@ func (v *View) Blame(output, dir string, failed bool) (denials []protocol.Denial
 		}
 	}
 	return denials
+}
+
+// sharpen fits a denial's hint to what the program was doing.
+func (v *View) sharpen(denial *protocol.Denial, lead refusal.Lead) {
+	switch verdict := v.Table.Judge(denial.Target); {
+	case lead.Git:
+		denial.Hint += fmt.Sprintf("; git has left the old file, so then run: git restore %[1]q || rm %[1]q", denial.Target)
+	case lead.Lock && filepath.Dir(denial.Target) == v.home:
+		denial.Hint = HintNoRule + "git makes a lock beside this file, which only opening all of your home would allow"
+	case lead.Folder && verdict.Class == pathrule.Default && !hostpath.Lstat(denial.Target).Exists():
+		denial.Hint = HintNewFolder + verdict.Hint(denial.Target, true)
+	}
 }
 
 func (v *View) blame(symptom refusal.Symptom, path string) (protocol.Denial, bool) {

@@ -58,10 +58,10 @@ type View struct {
 	Watched []string
 	Git     Git
 
-	resolver *hostpath.Resolver
-	globs    []glob
-	root     string
-	shared   sharedGit
+	resolver   *hostpath.Resolver
+	globs      []glob
+	root, home string
+	shared     sharedGit
 }
 
 type surveyor struct {
@@ -85,6 +85,7 @@ func NewTree(rules pathrule.Rules, places policyfile.Locations) *watcher.Tree {
 // Take surveys the host.
 func Take(input Input) *View {
 	view := &View{Table: &pathrule.Table{}, Env: map[string]string{}, resolver: hostpath.NewResolver(), root: input.Places.Workspace}
+	view.home = view.resolver.Resolve(input.Places.Home).Path
 	s := &surveyor{Input: input, View: view, previous: input.Memory.turn(), homes: homesOf(input.Places.Home), aliases: readAliases(), untracked: map[string]bool{}}
 	// What is writable comes first, because later steps distrust the links and the programs that lie there.
 	s.addPrivateFolders()
