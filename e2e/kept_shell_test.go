@@ -67,10 +67,12 @@ func TestKeptShellJudgesItsLine(t *testing.T) {
 	t.Parallel()
 	l := newLaptop(t).withRemote()
 	l.dropIn()
-	l.policy(`{"commands": {"deny": ["touch"]}}`)
+	l.policy(`{"commands": {"deny": ["touch"], "ask": ["tac"]}}`)
 	for _, call := range []string{"-lc 'touch x'", "-ec 'touch x'", "-c 'touch $1' name x"} {
 		l.host("$SHELL " + call).exits(protocol.ExitRefused).says("commands.deny")
 	}
+	l.host("$SHELL -ec 'tac /dev/null'").exits(protocol.ExitRefused).says("nobody to ask")
+	l.host("$SHELL -o pipefail -c 'git push origin main'").failsWith("failed to push").neverSays("nobody to ask")
 	const push = "$SHELL -l -c 'git push origin main'"
 	l.host(push).exits(protocol.ExitRefused).says("nobody to ask")
 	l.sandcar("approve", "outside", "git push").succeeds()

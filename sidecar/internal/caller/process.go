@@ -96,5 +96,9 @@ func (c *Process) execute(start Start) (protocol.ExecResult, error) {
 	<-command.Ended()
 	c.over()
 	result, err := wait()
+	if result.Reason == protocol.ReasonCancelled && c.signals.received.Load() {
+		// It had not started, so the signal could only withdraw it.
+		result.ExitCode = protocol.ExitSignalBase + int(syscall.SIGINT)
+	}
 	return lost.amend(result), err
 }

@@ -29,6 +29,8 @@ func refusals(names ...string) (commands []*cobra.Command) {
 
 func localServer(string) (serveFunc, error) { return nil, needsLinux() }
 
+func requireState(*cobra.Command, []string) error { return nil }
+
 func orVisit(serve serveFunc) serveFunc { return serve }
 
 func (f *runFlags) runHere(*cobra.Command, []string) error { return needsLinux() }

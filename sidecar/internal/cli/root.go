@@ -30,6 +30,7 @@ func Main(args []string) int {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, err.Error()) })
 	root.AddCommand(slices.Concat(sandboxCommands(), inspectCommands(), policyCommands(), checkpointCommands(), agentCommands(), keptCommands())...)
 	root.AddCommand(newBatchCommand())
+	root.PersistentPreRunE = requireState
 	root.SetArgs(args)
 
 	err := root.Execute()

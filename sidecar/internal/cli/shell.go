@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sandcar-dev/sandcar/sidecar/internal/caller"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/kept/dropin"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/session"
 )
@@ -27,6 +28,9 @@ func newShellCommand() *cobra.Command {
 				if real, _ := filepath.EvalSymlinks(program); real == self || dropin.Named(program) {
 					program = session.Shell()
 				}
+			}
+			if caller.UserIsPresent() {
+				printLine(os.Stderr, "sandcar: this shell is in the sandbox; exit leaves it")
 			}
 			return flags.run(cmd, []string{program})
 		},

@@ -122,7 +122,7 @@ func (each *configCopy) carryOut(changes gitconfig.Values) (denials []protocol.D
 		denials = append(denials, protocol.Denial{
 			Kind: protocol.DenialGitConfig, Target: each.Real + ": " + key,
 			Rule: "built-in: " + key + " holds inside for this session only, because " + why,
-			Hint: fmt.Sprintf("set it with git config outside the sandbox, or add %q to filesystem.readWrite", each.Real),
+			Hint: fmt.Sprintf("set it with git config outside the sandbox while nothing runs in it, or add %q to filesystem.readWrite", each.Real),
 		})
 	}
 	if len(harmless) == 0 {

@@ -24,11 +24,12 @@ func Hint(w io.Writer, hint string) {
 	}
 }
 
-// Diagnostics writes each with its hint.
+// Diagnostics writes each with its hint, which a run of them with the same one shares.
 func Diagnostics(w io.Writer, diagnostics []protocol.Diagnostic) {
-	for _, d := range diagnostics {
-		Line(w, "%s", d)
-		Hint(w, d.Hint)
+	for i, d := range diagnostics {
+		if Line(w, "%s", d); i+1 == len(diagnostics) || diagnostics[i+1].Hint != d.Hint {
+			Hint(w, d.Hint)
+		}
 	}
 }
 

@@ -4,9 +4,12 @@ package session
 
 import (
 	"context"
+	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/sandcar-dev/sandcar/protocol"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/approval"
@@ -57,14 +60,14 @@ func (e *Exec) place() workscript.Place {
 	return place
 }
 
-// Welcome returns the warnings that a new session would give a caller. It fails where that session would not open,
+// Welcome returns the warnings for a caller. It fails where a new session would not open for that caller,
 // and reports whether it would have this one's rules.
 func (s *Session) Welcome(policyFile string, environ []string) (warnings []protocol.Diagnostic, same bool, err error) {
 	s.mu.Lock()
 	s.saving.await()
 	s.followSave()
 	latest := s.latest
-	_, warnings = s.status()
+	warnings = s.warningsForCaller()
 	s.mu.Unlock()
 	lookup := func(name string) (string, bool) { return lookUpIn(environ, name) }
 	if policyFile == s.places.PolicyFlag && s.consulted.agreeWith(lookup) {
@@ -80,6 +83,14 @@ func (s *Session) Welcome(policyFile string, environ []string) (warnings []proto
 	}
 	same = places.Home == s.places.Home && places.ConfigDir == s.places.ConfigDir && places.UserFile() == s.places.UserFile()
 	return warnings, same && latest.Valid() && theirs.Hash == latest.Hash, nil
+}
+
+// warningsForCaller gives advice once. Each caller hears of a protection that does not hold.
+func (s *Session) warningsForCaller() []protocol.Diagnostic {
+	_, warnings := s.status()
+	given := s.advised
+	s.advised = slices.Concat(s.latest.Diagnostics, s.guard.View().Warnings)
+	return slices.DeleteFunc(warnings, func(d protocol.Diagnostic) bool { return slices.Contains(given, d) })
 }
 
 // HasJobs reports whether any process is left inside or outside.
@@ -114,4 +125,24 @@ func lookUpIn(environ []string, name string) (string, bool) {
 		}
 	}
 	return "", false
+}
+
+// stillRunning is a refusal that a command has outlived.
+type stillRunning protocol.Denial
+
+func (d stillRunning) Notice() string {
+	return fmt.Sprintf("the command was refused %s (%s), and may be trying again", d.Target, d.Rule)
+}
+
+// mentionIfItGoesOn tells a caller at the command line why a package manager, say, has fallen silent for minutes.
+func (e *Exec) mentionIfItGoesOn(denial protocol.Denial) {
+	const patience = 5 * time.Second
+	if denial.Kind != protocol.DenialNetwork || e.caller.Client == nil && !e.session.OneShot {
+		return
+	}
+	time.AfterFunc(patience, func() {
+		if !isClosed(e.ended) {
+			e.session.clientOf(e.caller).Notify("", stillRunning(denial))
+		}
+	})
 }

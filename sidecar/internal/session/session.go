@@ -112,7 +112,9 @@ type Session struct {
 	expelled []protocol.Denial
 	// reported holds the diagnostics that the client last heard of.
 	reported []protocol.Diagnostic
-	alarm    alarm
+	// advised holds the warnings about the policy and the files that a kept session's callers have had.
+	advised []protocol.Diagnostic
+	alarm   alarm
 }
 
 // Open loads the policy and starts the sandbox. If the policy is invalid, nothing can run.

@@ -1,0 +1,75 @@
+//go:build linux
+
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/sandcar-dev/sandcar/protocol"
+)
+
+func TestSubcommandsInsideSayWhereTheyAre(t *testing.T) {
+	t.Parallel()
+	l := newLaptop(t)
+	l.write("policy.json", "{}")
+	s := l.open()
+	for _, args := range []string{"explain read .env", "log --verify", "quarantine", "diff", "undo --yes", "checkpoints create", "run --permission-level bypass -c true"} {
+		s.run(binary + " " + args).exits(protocol.ExitRefused).says("already inside")
+	}
+	s.run(binary + " check policy.json").succeeds()
+	s.run("XDG_STATE_HOME=/tmp/state " + binary + " checkpoints create").prints("1")
+}
+
+func TestAKeptSessionGivesAdviceOnceAndALackOfProtectionEachTime(t *testing.T) {
+	t.Parallel()
+	l := newLaptop(t).keeping()
+	l.policy(`{"sandbox": "off", "filesystem": {"readWrite": ["~/missing"]}}`)
+	l.kept("true").says("missing", "NO sandbox")
+	l.kept("true").says("NO sandbox").neverSays("missing")
+	l.policy(`{"sandbox": "off", "filesystem": {"readWrite": ["~/absent"]}}`)
+	l.kept("true").says("absent")
+}
+
+func TestAHiddenFileIsNotBlamedForAFailureThatIsExplained(t *testing.T) {
+	t.Parallel()
+	l := newLaptop(t)
+	l.write(".env", dummySecret)
+	l.run("false").says("hidden near")
+	l.run("touch ~/new").says("refused (write)").neverSays("hidden near")
+}
+
+func TestACommandThatOutlivesARefusedConnectionIsExplainedMeanwhile(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	l.network(`"default": "Deny"`)
+	w := l.openWindow()
+	w.press("sandcar run -c 'curl -s http://a.test/; sleep 600'\r").expect("the command was refused a.test").press("\x03").expect(outerPrompt)
+}
+
+func TestCtrlCAtAQuestionStopsTheScript(t *testing.T) {
+	t.Parallel()
+	l := newLaptop(t)
+	l.policy(`{"commands": {"ask": ["tac"]}}`)
+	w := l.openWindow()
+	w.press("bash -c 'sandcar run -c tac; touch went-on'\r").expect("skip (default)").press("\x03").expect(outerPrompt)
+	if w.press("echo code $?\r").expect("code 130"); l.exists("went-on") {
+		t.Error("the script went on")
+	}
+}
+
+func TestAPathThatCannotBeMountedIsNoReasonToRunWithoutASandbox(t *testing.T) {
+	t.Parallel()
+	l := newLaptop(t)
+	// The folder's path is just short enough for the kernel, and the secret's is not.
+	const name, longest = 200, 4095
+	room := longest - 2 - len(l.workspace)
+	deep := strings.Repeat(strings.Repeat("d", name-1)+"/", (room-2)/name)
+	deep += strings.Repeat("e", room-len(deep)-1)
+	l.host(fmt.Sprintf("mkdir -p %s && cd %[1]s && echo %s > .env", deep, dummySecret)).succeeds()
+	l.sandcar("run", "--permission-level", "bypass", "-c", "touch ran").exits(protocol.ExitRefused).says("file name too long", "move or remove that path")
+	if l.exists("ran") {
+		t.Error("the command ran")
+	}
+}
