@@ -91,8 +91,7 @@ tasks:
     desc: Run the Go tests, and the sidecar under them, with the race detector
     cmds:
       - task: packages
-      - go build -race -o bin/sandcar-race ./sidecar/cmd/sandcar
-      - SANDCAR_E2E_BINARY="{{.ROOT_DIR}}/bin/sandcar-race" go test -race -count=1 -timeout 60m ./... {{.CLI_ARGS}}
+      - bash .ci/race-test {{.CLI_ARGS}}
 
   stress:
     desc: Run many sessions with kills, a full disk and no inotify watches (SANDCAR_STRESS_PERCENT scales it)

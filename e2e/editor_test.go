@@ -64,10 +64,6 @@ func (l *laptop) serveWith(capabilities protocol.ClientCapabilities, answer func
 	})
 	l.t.Cleanup(func() {
 		e.stop()
-		// SANDCAR_E2E_BINARY may be a build with the race detector.
-		if bytes.Contains(log.Bytes(), []byte("DATA RACE")) {
-			l.t.Error("the sidecar has a data race")
-		}
 		if l.t.Failed() {
 			l.t.Logf("sidecar log:\n%s", &log)
 		}

@@ -71,7 +71,7 @@ func makeLaptop(t testing.TB, drop bool) *laptop {
 	l := &laptop{t: t, dir: dir, home: filepath.Join(dir, "home"), drop: drop}
 	l.workspace = filepath.Join(l.home, "project")
 	l.env = []string{"HOME=" + l.home, "PATH=" + systemPath, "LANG=C.UTF-8"}
-	passed := []string{"SANDCAR_BWRAP"}
+	passed := []string{"SANDCAR_BWRAP", "GORACE"}
 	if !drop {
 		// These lead to the user's systemd, which grants cgroups.
 		passed = append(passed, "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS")
