@@ -73,3 +73,19 @@ func TestAPathThatCannotBeMountedIsNoReasonToRunWithoutASandbox(t *testing.T) {
 		t.Error("the command ran")
 	}
 }
+
+func TestATrustedPushThatABackgroundJobHoldsUpSaysSo(t *testing.T) {
+	t.Parallel()
+	l := newLaptop(t).withRemote()
+	l.script("check", "true")
+	l.script(".git/hooks/pre-push", "./check")
+	l.sandcar("approve", "outside", "git push").succeeds()
+	s := l.open()
+	s.run("sleep 600 >/dev/null 2>&1 &").succeeds()
+	wasSkipped(t, s.result("git push origin main"), "end the commands that are still running")
+}
+
+func TestAShellLineGivenAsAProgramIsPointedToTheFlag(t *testing.T) {
+	t.Parallel()
+	newLaptop(t).sandcar("run", "ls | head").exits(127).says("after -c")
+}

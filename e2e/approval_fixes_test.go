@@ -138,6 +138,7 @@ func TestApprovalOffersNoFixThatIsWideOrUseless(t *testing.T) {
 		}
 	}
 	s.applyFix("mkdir -p ~/go/bin", protocol.GrantWrite, l.path("~/go/bin")+"/")
+	s.applyFix("git clone -q . ~/go/copy", protocol.GrantWrite, l.path("~/go/copy")+"/")
 	s.run("touch ~/go/pkg/mod/mark").succeeds()
 	if l.exists("~/go/pkg/mod/mark") {
 		t.Error("the fix opened the host's module cache")

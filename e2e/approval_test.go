@@ -61,7 +61,7 @@ func TestApprovalOfAPushOnATerminal(t *testing.T) {
 	ask := func() *window {
 		return w.press("sandcar run -- git push origin main\r").expect("command:   git push origin main").expect(`starts with "git push"`).expect("skip (default): ")
 	}
-	for keys, code := range map[string]string{"\r": "125", "n\r": "125", "yes?\r": "125", "\x04": "125", "\x03": "143"} {
+	for keys, code := range map[string]string{"\r": "125", "n\r": "125", "yes?\r": "125", "\x04": "125", "\x03": "130"} {
 		ask().press(keys).backOutside(first, code)
 	}
 	// What was typed ahead is no answer.

@@ -16,3 +16,11 @@ func TestGitSeesARevealedFileAtOnceThoughAJobRuns(t *testing.T) {
 	l.write(".env.test", dummySecret)
 	s.run("git ls-files -v .env.test").prints("S .env.test")
 }
+
+func TestGitIsToldWhyItCannotLeaveAHiddenFilesChanges(t *testing.T) {
+	t.Parallel()
+	l := newRepository(t)
+	l.host("git switch -qc other; echo A=1 > .env.local; git add .; git commit -qm tracked; echo A=2 > .env.local").succeeds()
+	l.run("git stash; git switch main").failsWith("git stopped at .env.local")
+	l.host("cat .env.local").prints("A=2")
+}

@@ -78,6 +78,16 @@ const (
 // Sandboxed reports whether there is an inside.
 func (s Situation) Sandboxed() bool { return s.Mode != policy.ModeOff && s.Unavailable == "" }
 
+// ScriptsMayChange reports whether what runs inside could rewrite a script that is to run outside. No trust covers that.
+func (s Situation) ScriptsMayChange() bool {
+	for _, scripts := range s.Scripts {
+		if s.Busy && slices.ContainsFunc(scripts, func(script Script) bool { return script.Writable }) {
+			return true
+		}
+	}
+	return false
+}
+
 // Decide gives the plan for a line.
 func Decide(s Situation) Plan {
 	if at := slices.IndexFunc(s.Calls, func(call *classify.Call) bool { return call.Denied != nil }); at >= 0 {

@@ -160,9 +160,13 @@ func printCheckpoints(checkpoints []protocol.Checkpoint) {
 	const row = "%5s  %-19s  %-24s  %s"
 	printLine(os.Stdout, row, "ID", "TAKEN", "CHANGED", "BEFORE")
 	for _, c := range checkpoints {
-		taken, _ := time.Parse(time.RFC3339, c.Time)
-		printLine(os.Stdout, row, c.CheckpointID, taken.Local().Format(time.DateTime), outcomeOf(c), c.Title)
+		printLine(os.Stdout, row, c.CheckpointID, localTime(c.Time), outcomeOf(c), c.Title)
 	}
+}
+
+func localTime(rfc3339 string) string {
+	moment, _ := time.Parse(time.RFC3339, rfc3339)
+	return moment.Local().Format(time.DateTime)
 }
 
 func outcomeOf(c protocol.Checkpoint) string {

@@ -68,6 +68,9 @@ func printDiff(diff protocol.CheckpointDiff, raw bool) error {
 	if diff.GitChanged {
 		printLine(os.Stderr, "sandcar: git's own data changed too")
 	}
+	if terminal && diff.Checkpoint.CheckpointID != "" {
+		printLine(os.Stderr, "sandcar: since checkpoint %s, before: %s", diff.Checkpoint.CheckpointID, diff.Checkpoint.Title)
+	}
 	if diff.Checkpoint.State == protocol.CheckpointRunning {
 		printLine(os.Stderr, "sandcar: this is all that has changed so far during a command that is still running: %s", diff.Checkpoint.Title)
 	} else if diff.Checkpoint.Uncertain {

@@ -59,7 +59,7 @@ func listQuarantine(store quarantine.Store, asJSON bool) error {
 		printLine(os.Stdout, "Nothing of this workspace is in quarantine.")
 	}
 	for _, item := range items {
-		printLine(os.Stdout, "%s  %s  %s", item.ID, item.Time, item.Path)
+		printLine(os.Stdout, "%s  %s  %s", item.ID, localTime(item.Time), item.Path)
 		printLine(os.Stdout, "  %s", item.Reason)
 		printLine(os.Stdout, "  kept at %s", store.ContentPath(item.ID))
 	}

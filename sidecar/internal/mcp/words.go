@@ -67,7 +67,7 @@ func describeRunning(handle string, elapsed time.Duration, questions []question,
 		p.line("Waiting for the user's approval. Its handle is %s.", handle)
 	}
 	for _, q := range questions {
-		p.line("The question: %s", strings.Join(append([]string{q.Message}, q.Reasons...), " "))
+		p.line("The question: %s", strings.TrimSpace(q.Message+" "+strings.Join(q.Reasons, "; ")))
 	}
 	switch {
 	case slices.ContainsFunc(questions, func(q question) bool { return q.atTerminal }):

@@ -6,6 +6,7 @@ package outcome
 import (
 	"fmt"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -86,6 +87,9 @@ func Describe(f Facts) protocol.ExecResult {
 func describeExecFailure(f Facts) (protocol.Reason, int, string) {
 	switch f.ExecErrno {
 	case syscall.ENOENT:
+		if strings.ContainsAny(f.Program, " |;&") {
+			return protocol.ReasonExited, exitNotFound, f.Program + ": command not found; a line for the shell goes after -c, or in command"
+		}
 		return protocol.ReasonExited, exitNotFound, f.Program + ": command not found"
 	case syscall.E2BIG:
 		return protocol.ReasonExited, exitNotRunnable, f.Program + ": argument list too long; the kernel takes 128 KiB an argument or variable, and usually 2 MiB in all, so pass more as a command line, on stdin or in a file"

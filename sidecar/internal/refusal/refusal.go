@@ -43,6 +43,7 @@ const maxLeads = 200
 
 // Find returns the leads in some output.
 func Find(output string) (leads []Lead) {
+	previous := ""
 	for line := range strings.Lines(output) {
 		lower := strings.ToLower(line)
 		for _, phrase := range phrases {
@@ -55,11 +56,14 @@ func Find(output string) (leads []Lead) {
 				}
 				leads = append(leads, Lead{
 					Symptom: phrase.symptom, Paths: paths, Git: has("error: unable to ", "warning: unable to "),
-					Folder: has("mkdir", "create directory"), Lock: has("could not lock config file"),
+					// Python's traceback names the call on the line before.
+					Folder: has("mkdir", "create directory", "create work tree dir") || strings.HasSuffix(previous, "in makedirs\n"),
+					Lock:   has("could not lock config file"),
 				})
 			}
 			break
 		}
+		previous = line
 	}
 	return leads
 }

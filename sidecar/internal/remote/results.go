@@ -59,7 +59,7 @@ func (f *Far) Kill(exec *client.Exec) {
 
 // Translate bounds a result, and gives its paths as this side knows them.
 func (f *Far) Translate(r protocol.ExecResult) protocol.ExecResult {
-	paths := strings.NewReplacer(f.Root, f.places.Workspace, f.Home+"/", f.places.Home+"/")
+	paths := strings.NewReplacer(f.Root, f.places.Workspace, f.Home+"/", f.places.Home+"/", f.Home+`"`, f.places.Home+`"`)
 	text := func(far string) string { return paths.Replace(fmt.Sprintf("%.4096s", far)) }
 	reasons := []protocol.Reason{
 		protocol.ReasonExited, protocol.ReasonSignaled, protocol.ReasonTimeout, protocol.ReasonCancelled,

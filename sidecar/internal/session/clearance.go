@@ -148,6 +148,8 @@ func (e *Exec) refusal() string {
 		}
 	case c.plan.By != "":
 		next = "do not try it another way; carry on without it, or ask the user how to go on"
+	case c.ScriptsMayChange():
+		next = "end the commands that are still running inside and try again, or " + next
 	case len(c.plan.Offers) > 0:
 		grant := c.plan.Offers[0].Grant()
 		next = fmt.Sprintf("ask the user to run it themselves, or to trust it with: sandcar approve %s %s", grant.Kind, grant.Value)

@@ -63,7 +63,9 @@ func (s *Session) review(dir string, failed bool, said *transcript, removed []st
 	defer s.mu.Unlock()
 	before, output := s.guard.View(), said.stderr.Text()+"\n"+said.stdout.Text()
 	found := findings{limits: s.policy.Policy.Resources, denials: before.Blame(output, dir, failed)}
-	if near := before.HiddenNear(dir, output); failed && len(near) > 0 && len(found.denials) == 0 {
+	if files := before.InGitsWay(output); failed && len(files) > 0 {
+		found.notes = append(found.notes, fmt.Sprintf("git stopped at %s, which is hidden, so no command can stash or commit its changes; ask the user to, outside the sandbox", survey.Some(files)))
+	} else if near := before.HiddenNear(dir, output); failed && len(near) > 0 && len(found.denials) == 0 {
 		found.notes = append(found.notes, fmt.Sprintf("hidden near this command, and so read as empty: %s (sandcar explain read PATH says how to show one)", survey.Some(near)))
 	}
 	if named := slices.DeleteFunc(slices.Clone(removed), func(name string) bool { return !strings.Contains(output, name) }); failed && len(named) > 0 {

@@ -52,8 +52,8 @@ func (v *View) sharpen(denial *protocol.Denial, lead refusal.Lead) {
 	switch verdict := v.Table.Judge(denial.Target); {
 	case lead.Git:
 		denial.Hint += fmt.Sprintf("; git has left the old file, so then run: git restore %[1]q || rm %[1]q", denial.Target)
-	case lead.Lock && filepath.Dir(denial.Target) == v.home:
-		denial.Hint = HintNoRule + "git makes a lock beside this file, which only opening all of your home would allow"
+	case lead.Lock && filepath.Dir(denial.Target) == v.home && !v.Table.Writable(v.home):
+		denial.Hint = HintNoRule + "git makes a lock beside this file, so the only other way is to " + v.Table.Judge(v.home).Hint(v.home, true)
 	case lead.Folder && verdict.Class == pathrule.Default && !hostpath.Lstat(denial.Target).Exists():
 		denial.Hint = HintNewFolder + verdict.Hint(denial.Target, true)
 	}
@@ -100,6 +100,22 @@ func (v *View) HiddenNear(dir, output string) (near []string) {
 		}
 	}
 	return near
+}
+
+// InGitsWay returns the hidden, tracked files at which a checkout, a merge or a reset has stopped.
+func (v *View) InGitsWay(output string) (files []string) {
+	if !strings.Contains(output, "would be overwritten") && !strings.Contains(output, "not uptodate") {
+		return nil
+	}
+	for _, tracked := range v.Git.MaskedInIndex {
+		for file := range tracked {
+			if strings.Contains(output, "\t"+file+"\n") || strings.Contains(output, "'"+file+"'") {
+				files = append(files, file)
+			}
+		}
+	}
+	slices.Sort(files)
+	return files
 }
 
 // MaskedSince returns the files, relative to the workspace, that are hidden now and were not in an earlier view.
