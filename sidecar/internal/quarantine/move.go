@@ -50,19 +50,21 @@ func viaDescriptor(dir *os.File, name string) string {
 	return filepath.Join(fmt.Sprintf("/proc/self/fd/%d", dir.Fd()), name)
 }
 
-// allowOwner opens a folder up to its owner. It follows a last link only if that is a descriptor of ours.
+// allowOwner opens a folder or a file up to its owner. It follows a last link only if that is a descriptor of ours.
 func allowOwner(path string) {
-	flags := unix.O_PATH | unix.O_DIRECTORY
+	flags := unix.O_PATH
 	if filepath.Dir(path) != "/proc/self/fd" {
 		flags |= unix.O_NOFOLLOW
 	}
-	dir, err := os.OpenFile(path, flags, 0)
+	file, err := os.OpenFile(path, flags, 0)
 	if err != nil {
 		return
 	}
-	defer dir.Close()
-	if info, err := dir.Stat(); err == nil {
-		_ = os.Chmod(viaDescriptor(dir, "."), info.Mode().Perm()|0o700)
+	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.IsDir() {
+		_ = os.Chmod(viaDescriptor(file, "."), info.Mode().Perm()|0o700)
+	} else if err == nil && info.Mode().IsRegular() && info.Mode()&0o400 == 0 {
+		_ = os.Chmod(viaDescriptor(file, "."), info.Mode().Perm()|0o400)
 	}
 }
 
@@ -75,11 +77,10 @@ func copyTree(from, to string) error {
 	case info.Mode()&fs.ModeSymlink != 0:
 		link, err := os.Readlink(from)
 		return errors.Join(err, os.Symlink(link, to))
-	case info.IsDir():
-		allowOwner(from)
-	case !info.Mode().IsRegular():
+	case !info.IsDir() && !info.Mode().IsRegular():
 		return nil
 	}
+	allowOwner(from)
 	source, err := os.OpenFile(from, os.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0)
 	if err != nil {
 		return err

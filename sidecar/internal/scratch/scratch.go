@@ -6,7 +6,6 @@ package scratch
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -113,11 +112,23 @@ func RemoveAll(path string) error {
 		return err
 	}
 	defer root.Close()
-	_ = fs.WalkDir(root.FS(), filepath.Base(path), func(name string, entry fs.DirEntry, _ error) error {
-		if entry != nil && entry.IsDir() {
-			_ = root.Chmod(name, 0o700)
-		}
-		return nil
-	})
+	unlock(root, filepath.Base(path))
 	return os.RemoveAll(path)
+}
+
+// unlock does without fs.WalkDir, which refuses a name that is not UTF-8.
+func unlock(root *os.Root, name string) {
+	if info, err := root.Lstat(name); err != nil || !info.IsDir() {
+		return
+	}
+	_ = root.Chmod(name, 0o700)
+	dir, err := root.OpenFile(name, os.O_RDONLY|unix.O_DIRECTORY, 0)
+	if err != nil {
+		return
+	}
+	names, _ := dir.Readdirnames(-1)
+	_ = dir.Close()
+	for _, child := range names {
+		unlock(root, filepath.Join(name, child))
+	}
 }

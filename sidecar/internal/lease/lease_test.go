@@ -1,0 +1,46 @@
+//go:build linux
+
+package lease
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+)
+
+func TestASweepTakesOnlyItsOwnKindOfFolderWithNoOwner(t *testing.T) {
+	parent := t.TempDir()
+	live, err := New(parent, "job-", 0o700)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer live.Release()
+	dead, err := New(parent, "job-", 0o700)
+	if err != nil {
+		t.Fatal(err)
+	}
+	dead.Release()
+	for _, err := range []error{
+		os.Mkdir(filepath.Join(parent, "other"), 0o700),
+		os.WriteFile(filepath.Join(parent, "job-file"), nil, 0o600),
+		os.Symlink("other", filepath.Join(parent, "job-link")),
+	} {
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+
+	var swept []string
+	Sweep(parent, "job-", func(path string) {
+		if swept = append(swept, path); Take(path) != nil {
+			t.Errorf("%s could be taken while it was being swept", path)
+		}
+	})
+	if !slices.Equal(swept, []string{dead.Path}) {
+		t.Errorf("swept %q, want only %s", swept, dead.Path)
+	}
+	if Take(filepath.Join(parent, "job-link")) != nil {
+		t.Error("a link was leased")
+	}
+}
