@@ -66,6 +66,9 @@ func runInScratch(m *testing.M) (int, error) {
 	return m.Run(), nil
 }
 
+// underRaceDetector is true of a binary that is linked with libc, and whose memory is mostly the detector's.
+func underRaceDetector() bool { return os.Getenv("GORACE") != "" }
+
 // provideBinary copies $SANDCAR_E2E_BINARY, or else builds the checkout.
 func provideBinary() error {
 	cmd := exec.Command("go", "build", "-o", binary, "../sidecar/cmd/sandcar")

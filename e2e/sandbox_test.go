@@ -214,7 +214,9 @@ func TestRunsExitCodesAndWorkspace(t *testing.T) {
 
 func TestTheBinaryIsStaticAndItsRolesStartEarly(t *testing.T) {
 	l := newLaptop(t)
-	l.host("ldd " + binary).says("not a dynamic executable")
+	if !underRaceDetector() {
+		l.host("ldd " + binary).says("not a dynamic executable")
+	}
 	l.host("GODEBUG=inittrace=1 " + binary + " --version").says("jsonschema/v5")
 	l.host("GODEBUG=inittrace=1 " + binary + " __supervisor").exits(protocol.ExitRefused).says("only as PID 1").neverSays("jsonschema/v5")
 }

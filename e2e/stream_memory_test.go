@@ -27,7 +27,7 @@ func staysSmall(t testing.TB, pid int) {
 	t.Helper()
 	peak := peakMegabytes(t, pid)
 	t.Logf("the sidecar's peak: %d MB", peak)
-	if peak >= 100 {
+	if peak >= 100 && !underRaceDetector() {
 		t.Errorf("the sidecar grew to %d MB", peak)
 	}
 }

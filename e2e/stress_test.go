@@ -77,8 +77,7 @@ func runMany(l *laptop, sessions, commands int) {
 		}
 	}
 	l.requireBackTo(first, sidecar.pid)
-	// Under the race detector, memory is the detector's.
-	if os.Getenv("SANDCAR_E2E_BINARY") == "" {
+	if !underRaceDetector() {
 		eventually(t, "memory is given back", func() bool { return heapMegabytes(t, sidecar.pid) <= heap+15 })
 	}
 	t.Logf("%v; at most %d mounts in a sandbox; heap from %d MB to %d MB, with a peak of %d MB in all", reasons, mostMounts, heap, heapMegabytes(t, sidecar.pid), peakMegabytes(t, sidecar.pid))

@@ -79,9 +79,7 @@ func (s *Sandbox) start() (missing []mountplan.Mount, err error) {
 		return nil, s.failedLaunch(err)
 	}
 	s.Mounts.Attach(handles.MountNamespace, handles.Root)
-	if err := s.guardSockets(handles.Listener); err != nil {
-		return nil, err
-	}
+	s.undo = append(s.undo, func() { _ = handles.Listener.Close() })
 
 	// These three wait on different things, and no command runs before all are done.
 	var layoutErr, mountErr error
@@ -109,7 +107,8 @@ func (s *Sandbox) start() (missing []mountplan.Mount, err error) {
 	if err := errors.Join(mountErr, networkErr); err != nil {
 		return nil, setupError(err)
 	}
-	return missing, nil
+	// The guard uses the gateway.
+	return missing, s.guardSockets(handles.Listener)
 }
 
 // launch leaves bubblewrap building the sandbox. One with a head start is in no cgroup, and so serves only where none is needed.

@@ -31,7 +31,6 @@ func harden() error {
 type sigaction struct{ handler, flags, restorer, mask uintptr }
 
 const (
-	sigDefault = 0
 	sigIgnore  = 1
 	lastSignal = 64
 )
@@ -58,8 +57,8 @@ func deafen() error {
 			return err
 		}
 		action := sigaction{handler: sigIgnore}
-		if old.handler == sigDefault {
-			// The runtime would not reset these in a child, and the default is fatal even to PID 1 while one thread blocks the signal.
+		if old.handler != runtimeHandler.handler {
+			// The runtime would not reset these in a child, libc's own among them, and the default is fatal even to PID 1 while one thread blocks the signal.
 			action = runtimeHandler
 			action.handler = reflect.ValueOf(dropSignal).Pointer()
 		}
