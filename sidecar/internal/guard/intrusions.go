@@ -13,6 +13,7 @@ import (
 	"github.com/sandcar-dev/sandcar/protocol"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/gitguard"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/hostpath"
+	"github.com/sandcar-dev/sandcar/sidecar/internal/quarantine"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/survey"
 )
 
@@ -45,6 +46,12 @@ func (g *Guard) Expel() (denials []protocol.Denial, failure error) {
 		denial, err := g.expel(intrusion)
 		if err != nil && !hostpath.Lstat(intrusion.Path).Exists() {
 			continue
+		}
+		if err != nil {
+			if aside, asideErr := quarantine.SetAside(intrusion.Path); asideErr == nil {
+				denial.Hint = fmt.Sprintf("it appeared while a command ran, and was renamed to %s, as it cannot be moved to quarantine: %v", aside, err)
+				err = nil
+			}
 		}
 		if err != nil {
 			failure = protocol.NewError(protocol.CodeSandboxUnavailable,

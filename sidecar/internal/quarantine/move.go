@@ -46,6 +46,12 @@ func move(from, to string) error {
 	return scratch.RemoveAll(from)
 }
 
+// SetAside renames a path where it is, to a name that no program looks for. It needs no room, and so serves when Take fails.
+func SetAside(path string) (string, error) {
+	aside := filepath.Join(filepath.Dir(path), "quarantined-"+newID())
+	return aside, move(path, aside)
+}
+
 func viaDescriptor(dir *os.File, name string) string {
 	return filepath.Join(fmt.Sprintf("/proc/self/fd/%d", dir.Fd()), name)
 }

@@ -52,8 +52,10 @@ func (s Store) Keep(path, reason, text string) (string, error) {
 	return s.add(path, reason, func(content string) error { return os.WriteFile(content, []byte(text), 0o600) })
 }
 
+func newID() string { return strings.ToLower(rand.Text()[:8]) }
+
 func (s Store) add(path, reason string, fill func(content string) error) (string, error) {
-	id := strings.ToLower(rand.Text()[:8])
+	id := newID()
 	dir := filepath.Join(s.dir, id)
 	description, err := json.Marshal(record{Version: formatVersion, Path: []byte(path), Reason: reason, Time: time.Now().UTC()})
 	if err == nil {
