@@ -120,6 +120,8 @@ type Checkpoint struct {
 	Changed    int  `json:"changed"`
 	GitChanged bool `json:"gitChanged,omitempty"`
 	Uncertain  bool `json:"uncertain,omitempty"`
+	// Seconds is how long the command took, if it has ended.
+	Seconds int64 `json:"seconds,omitempty"`
 }
 
 // CheckpointCreateParams takes a checkpoint now.

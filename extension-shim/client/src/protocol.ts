@@ -191,6 +191,8 @@ export interface Checkpoint {
   changed: number;
   gitChanged?: boolean;
   uncertain?: boolean;
+  /** Seconds is how long the command took, if it has ended. */
+  seconds?: number;
 }
 
 /** CheckpointCreateParams takes a checkpoint now. */

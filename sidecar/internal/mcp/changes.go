@@ -76,15 +76,22 @@ func (box *sandbox) diffChanges(ctx context.Context, in selectionInput) (string,
 	return p.text(), err
 }
 
+// ranInBackground reports whether the user is likely to have gone on working during a command.
+func (box *sandbox) ranInBackground(c protocol.Checkpoint) bool {
+	const longSeconds = 60
+	_, isServer := box.servers.Load(c.CheckpointID)
+	return isServer || c.Seconds > longSeconds || c.State == protocol.CheckpointInterrupted
+}
+
 func (box *sandbox) undoChanges(ctx context.Context, in selectionInput) (string, error) {
 	params := protocol.CheckpointRestoreParams{RestoreOptions: protocol.RestoreOptions{CheckpointSelection: in.selection(), DryRun: true}}
 	plan, err := box.session.Restore(ctx, params)
 	if err != nil {
 		return "", err
 	}
-	if _, isServer := box.servers.Load(plan.Checkpoint.CheckpointID); isServer && in.Checkpoint == "" && len(in.Paths) == 0 {
+	if box.ranInBackground(plan.Checkpoint) && in.Checkpoint == "" && len(in.Paths) == 0 {
 		return "", protocol.NewError(protocol.CodeRestoreConflict,
-			fmt.Sprintf("nothing was restored: the next changes came while %.200q ran in the background, and may be the user's own", plan.Checkpoint.Title),
+			fmt.Sprintf("nothing was restored: the next changes came while %.200q ran, and may be the user's own", plan.Checkpoint.Title),
 			"look at them with diff_changes, and name the paths or the checkpoint to undo")
 	}
 	params.DryRun = false

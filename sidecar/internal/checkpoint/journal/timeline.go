@@ -33,7 +33,7 @@ func (e *Entry) Open() bool { return e.End.ID == 0 }
 func (e *Entry) Describe() protocol.Checkpoint {
 	return protocol.Checkpoint{
 		CheckpointID: strconv.Itoa(e.Begin.ID), Time: time.Unix(e.Begin.Time, 0).UTC().Format(time.RFC3339), Kind: e.Begin.Kind, Title: e.Begin.Title,
-		State: e.State, Changed: e.End.Changed, GitChanged: e.End.Git, Uncertain: e.End.Uncertain,
+		State: e.State, Changed: e.End.Changed, GitChanged: e.End.Git, Uncertain: e.End.Uncertain, Seconds: max(0, e.End.Time-e.Begin.Time),
 	}
 }
 

@@ -271,6 +271,7 @@ public final class Protocol {
     @SerializedName("changed") private Integer changed;
     @SerializedName("gitChanged") private Boolean gitChanged;
     @SerializedName("uncertain") private Boolean uncertain;
+    @SerializedName("seconds") private Long seconds;
 
     public String getCheckpointId() { return checkpointId == null ? "" : checkpointId; }
     public Checkpoint setCheckpointId(String value) { this.checkpointId = value; return this; }
@@ -298,6 +299,10 @@ public final class Protocol {
 
     public boolean getUncertain() { return uncertain == null ? false : uncertain; }
     public Checkpoint setUncertain(boolean value) { this.uncertain = value; return this; }
+
+    /** Seconds is how long the command took, if it has ended. */
+    public long getSeconds() { return seconds == null ? 0 : seconds; }
+    public Checkpoint setSeconds(long value) { this.seconds = value; return this; }
   }
 
   /** CheckpointCreateParams takes a checkpoint now. */
