@@ -45,7 +45,7 @@ func TestACommandThatOutlivesARefusedConnectionIsExplainedMeanwhile(t *testing.T
 	l := newLab(t)
 	l.network(`"default": "Deny"`)
 	w := l.openWindow()
-	w.press("sandcar run -c 'curl -s http://a.test/; sleep 600'\r").expect("the command was refused a.test").press("\x03").expect(outerPrompt)
+	w.press("sandcar run -c 'curl -s http://a.test/; sleep 600'\r").expect("a connection to a.test").expect("network.allow").press("\x03").expect(outerPrompt)
 }
 
 func TestCtrlCAtAQuestionStopsTheScript(t *testing.T) {
@@ -88,4 +88,28 @@ func TestATrustedPushThatABackgroundJobHoldsUpSaysSo(t *testing.T) {
 func TestAShellLineGivenAsAProgramIsPointedToTheFlag(t *testing.T) {
 	t.Parallel()
 	newLaptop(t).sandcar("run", "ls | head").exits(127).says("after -c")
+}
+
+func TestWhatCannotBeQuarantinedIsRenamed(t *testing.T) {
+	t.Parallel()
+	l := newLaptop(t)
+	l.run("true").succeeds()
+	l.host("cd ~/.local/state/sandcar/workspaces/* && touch quarantine").succeeds()
+	l.run("mkdir .vscode && echo planted > .vscode/tasks.json").says("was renamed to")
+	l.host("test ! -e .vscode && cat quarantined-*/tasks.json").prints("planted")
+}
+
+func TestTheShellSaysThatItIsInsideOnlyIfItIs(t *testing.T) {
+	t.Parallel()
+	l := newLaptop(t)
+	w := l.openWindow()
+	const greeting = "this shell is in the sandbox"
+	w.press("sandcar shell\r").expect(greeting).expect("inside$ ").press("exit\r").expect(outerPrompt)
+	l.policy(`{"sandbox": "off"}`)
+	w.press("sandcar shell\r").expect("NO sandbox").expect("inside$ ").press("exit\r").expect(outerPrompt)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if strings.Count(w.shown, greeting) != 1 {
+		t.Errorf("the terminal shows %q", w.shown)
+	}
 }

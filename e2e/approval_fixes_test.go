@@ -132,7 +132,7 @@ func TestApprovalOffersNoFixThatIsWideOrUseless(t *testing.T) {
 	l := newRepository(t)
 	l.mkdir("~/go/pkg/mod")
 	s := l.open()
-	for _, line := range []string{"touch ~/go/notes.txt", "git config --global user.name Other", "touch /usr/lib/new"} {
+	for _, line := range []string{"touch ~/go/notes.txt", "git config --global user.name Other", "touch /usr/lib/new", "mkdir -p ~/.cache/tool"} {
 		if result := s.result(line); len(result.Denials) != 1 || len(result.Fixes) != 1 || result.Fixes[0].Grant != nil {
 			t.Errorf("%s: want only a run outside, got %+v", line, result)
 		}

@@ -72,14 +72,16 @@ func TestKeptShellJudgesItsLine(t *testing.T) {
 		l.host("$SHELL " + call).exits(protocol.ExitRefused).says("commands.deny")
 	}
 	l.host("$SHELL -ec 'tac /dev/null'").exits(protocol.ExitRefused).says("nobody to ask")
-	l.host("$SHELL -o pipefail -c 'git push origin main'").failsWith("failed to push").neverSays("nobody to ask")
 	const push = "$SHELL -l -c 'git push origin main'"
 	l.host(push).exits(protocol.ExitRefused).says("nobody to ask")
 	l.sandcar("approve", "outside", "git push").succeeds()
+	l.host("$SHELL -o pipefail -c 'git push origin main'").exits(protocol.ExitRefused).says("nobody to ask")
 	l.host("$SHELL -n -c 'git push origin main'")
 	l.requirePushed(false)
 	l.host(push).succeeds()
 	l.requirePushed(true)
+	l.policy(`{"sandbox": "off"}`)
+	l.host("$SHELL -ec 'echo bare'").prints("bare")
 }
 
 func TestKeptShellOnATerminal(t *testing.T) {

@@ -4,6 +4,7 @@ package cli
 
 import (
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -102,7 +103,10 @@ func (f *approveFlags) change(places policyfile.Locations, grant protocol.Grant)
 	if f.revoke {
 		done, err = "Revoked", desk.Revoke(grant, nil)
 	} else {
-		grant, err = desk.Add(grant)
+		isFolder := grant.Kind == protocol.GrantWrite && strings.HasSuffix(grant.Value, "/")
+		if grant, err = desk.Add(grant); err == nil && isFolder {
+			printLine(os.Stderr, "The folder %s exists now.", grant.Value)
+		}
 	}
 	if err == nil && !f.json {
 		printLine(os.Stdout, "%s for %s: %s %s", done, places.Workspace, grant.Kind, grant.Value)

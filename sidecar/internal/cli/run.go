@@ -11,6 +11,8 @@ type runFlags struct {
 	place   placeFlags
 	backend backendFlags
 	logging logFlags
+	// greeting is for a user at a terminal, once there is a sandbox.
+	greeting string
 }
 
 func newRunCommand() *cobra.Command {

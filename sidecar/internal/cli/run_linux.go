@@ -44,8 +44,10 @@ func (f *runFlags) runHere(cmd *cobra.Command, argv []string) error {
 		return cmp.Or(interrupted, err)
 	}
 	headstart.Drop()
-	_, warnings := open.Status()
-	printDiagnostics(os.Stderr, warnings)
+	enforcement, warnings := open.Status()
+	if printDiagnostics(os.Stderr, warnings); f.greeting != "" && enforcement.Sandboxed && caller.UserIsPresent() {
+		printLine(os.Stderr, "%s", f.greeting)
+	}
 	call.Command.Cwd = startingFolder(root)
 	return exitWith(process.Run(func(ctx context.Context, streams stdio.Streams) (caller.Running, func() (protocol.ExecResult, error), error) {
 		return open.StartFor(ctx, session.Caller{}, call.Command, streams)

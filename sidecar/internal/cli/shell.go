@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sandcar-dev/sandcar/sidecar/internal/caller"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/kept/dropin"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/session"
 )
@@ -29,9 +28,7 @@ func newShellCommand() *cobra.Command {
 					program = session.Shell()
 				}
 			}
-			if caller.UserIsPresent() {
-				printLine(os.Stderr, "sandcar: this shell is in the sandbox; exit leaves it")
-			}
+			flags.greeting = "sandcar: this shell is in the sandbox; exit leaves it"
 			return flags.run(cmd, []string{program})
 		},
 	}

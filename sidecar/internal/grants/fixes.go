@@ -84,5 +84,5 @@ func (d Desk) isNarrow(path string) bool {
 	if resolved := hostpath.NewResolver().Resolve(path); !resolved.Exists() {
 		nearest = filepath.Dir(resolved.Stop)
 	}
-	return !pathrule.Within(d.Places.Home, path) && !d.View.Table.HoldsCache(path) && unix.Access(nearest, unix.W_OK) == nil
+	return !pathrule.Within(d.Places.Home, path) && !d.View.HoldsCache(path) && unix.Access(nearest, unix.W_OK) == nil
 }

@@ -129,16 +129,6 @@ func (t *Table) Beneath(dir string, exists func(path string) bool) (found Verdic
 	return found, ok
 }
 
-// HoldsCache reports whether making a folder writable would let commands write the host's copy of a tool's cache.
-func (t *Table) HoldsCache(dir string) bool {
-	for at := range t.byPath {
-		if Within(at, dir) && t.Judge(at).Class == Cache {
-			return true
-		}
-	}
-	return false
-}
-
 // Reveals reports whether built-in hiding is lifted at a path.
 func (t *Table) Reveals(target string) bool {
 	for at := target; ; at = path.Dir(at) {

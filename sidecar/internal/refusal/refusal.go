@@ -51,13 +51,14 @@ func Find(output string) (leads []Lead) {
 				continue
 			}
 			if paths := pathsIn(line, phrase.text); len(paths) > 0 && len(leads) < maxLeads {
+				words := strings.ToLower(strings.ReplaceAll(line, paths[0], ""))
 				has := func(texts ...string) bool {
-					return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(lower, text) })
+					return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(words, text) })
 				}
 				leads = append(leads, Lead{
 					Symptom: phrase.symptom, Paths: paths, Git: has("error: unable to ", "warning: unable to "),
 					// Python's traceback names the call on the line before.
-					Folder: has("mkdir", "create directory", "create work tree dir") || strings.HasSuffix(previous, "in makedirs\n"),
+					Folder: has("mkdir", "create directory", "create work tree dir") || strings.HasSuffix(previous, "in makedirs\n") || strings.Contains(previous, "mkdir("),
 					Lock:   has("could not lock config file"),
 				})
 			}

@@ -39,7 +39,7 @@ func TestALeadKnowsAFolderThatWasToBeMade(t *testing.T) {
 	for output, folder := range map[string]bool{
 		"go: mkdir /a: read-only file system": true,
 		"  File \"<frozen os>\", line 225, in makedirs\nOSError: [Errno 30] Read-only file system: '/a'": true,
-		"touch: cannot touch '/a': Read-only file system":                                                false,
+		"touch: cannot touch '/mkdir': Read-only file system":                                            false,
 	} {
 		if leads := Find(output); len(leads) != 1 || leads[0].Folder != folder {
 			t.Errorf("%s: got %+v", output, leads)

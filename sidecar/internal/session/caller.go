@@ -4,12 +4,10 @@ package session
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/sandcar-dev/sandcar/protocol"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/approval"
@@ -125,24 +123,4 @@ func lookUpIn(environ []string, name string) (string, bool) {
 		}
 	}
 	return "", false
-}
-
-// stillRunning is a refusal that a command has outlived.
-type stillRunning protocol.Denial
-
-func (d stillRunning) Notice() string {
-	return fmt.Sprintf("the command was refused %s (%s), and may be trying again", d.Target, d.Rule)
-}
-
-// mentionIfItGoesOn tells a caller at the command line why a package manager, say, has fallen silent for minutes.
-func (e *Exec) mentionIfItGoesOn(denial protocol.Denial) {
-	const patience = 5 * time.Second
-	if denial.Kind != protocol.DenialNetwork || e.caller.Client == nil && !e.session.OneShot {
-		return
-	}
-	time.AfterFunc(patience, func() {
-		if !isClosed(e.ended) {
-			e.session.clientOf(e.caller).Notify("", stillRunning(denial))
-		}
-	})
 }

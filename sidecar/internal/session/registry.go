@@ -122,7 +122,7 @@ func (r *registry) deny(id supervisor.CommandID, denial protocol.Denial) {
 	defer r.mu.Unlock()
 	for number, e := range r.running {
 		if (number == id || id == 0 && len(r.running) == 1) && len(e.noted.denials) < maxDenials && !slices.Contains(e.noted.denials, denial) {
-			if e.noted.denials = append(e.noted.denials, denial); len(e.noted.denials) == 1 {
+			if e.noted.denials = append(e.noted.denials, denial); len(e.noted.denials) <= maxMentioned {
 				e.mentionIfItGoesOn(denial)
 			}
 		}

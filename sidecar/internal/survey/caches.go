@@ -5,6 +5,7 @@ package survey
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -35,15 +36,22 @@ func (s *surveyor) addCaches() {
 		switch {
 		case verdict.Access != pathrule.AccessReadOnly && verdict.Access != pathrule.AccessHidden:
 			// The tool can write there already.
+			continue
 		case verdict.Class == pathrule.Default && !planted && s.canOverlay(resolved):
 			s.addOverlay(cache, resolved)
 		default:
 			s.addPrivateCache(cache, resolved.Path)
 		}
+		s.caches = append(s.caches, resolved.Path)
 	}
 	if s.Caches != "" && os.MkdirAll(filepath.Join(s.Caches, privateSlot), 0o700) == nil {
 		s.own = append(s.own, mountplan.Mount{Target: privateCaches, Kind: mountplan.Private, Source: filepath.Join(s.Caches, privateSlot), Dir: true})
 	}
+}
+
+// HoldsCache reports whether making a folder writable would let commands write the host's copy of a tool's cache.
+func (v *View) HoldsCache(dir string) bool {
+	return slices.ContainsFunc(v.caches, func(cache string) bool { return pathrule.Within(cache, dir) })
 }
 
 // canOverlay asks for the user's own ids, because a file of any other's cannot be copied up inside.

@@ -78,6 +78,9 @@ func (v *View) hint(real string, verdict pathrule.Verdict, write bool) string {
 	case v.writableOnceMade(verdict):
 		return fmt.Sprintf("create %s outside the sandbox: readWrite covers only what exists", verdict.Path)
 	case verdict.Class == pathrule.Default && !hostpath.Lstat(real).Exists():
+		if nearestFolder(real) != v.home && v.HoldsCache(nearestFolder(real)) {
+			return "create it and " + verdict.Hint(real, true)
+		}
 		return fmt.Sprintf("create it and %s, or %s", verdict.Hint(real, true), verdict.Hint(nearestFolder(real), true))
 	}
 	return verdict.Hint(real, true)

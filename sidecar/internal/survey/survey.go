@@ -61,7 +61,9 @@ type View struct {
 	resolver   *hostpath.Resolver
 	globs      []glob
 	root, home string
-	shared     sharedGit
+	// caches are the places of the caches that commands have their own of.
+	caches []string
+	shared sharedGit
 }
 
 type surveyor struct {

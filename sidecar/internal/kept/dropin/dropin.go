@@ -43,7 +43,7 @@ func Main(argv []string) (int, error) {
 	}
 	call := kept.Call{Name: SessionName, Workspace: root}
 	if call.Command.Command, call.ShellOptions = plainLine(args); call.Command.Command == "" {
-		call.Command.Argv, call.Command.Placement = append([]string{shell}, args...), protocol.PlacementInside
+		call.Command.Argv = append([]string{shell}, args...)
 	}
 	return call.Run()
 }
