@@ -14,6 +14,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/sandcar-dev/sandcar/sidecar/internal/buildinfo"
 )
 
 // maxStderrBytes bounds what is kept of bubblewrap's and the supervisor's last words.
@@ -54,7 +56,7 @@ func Start(program, arg string, link *os.File) (*Process, error) {
 		p.cmd = &exec.Cmd{
 			Path:        program,
 			Args:        []string{"bwrap", "--args", strconv.Itoa(argsFD), "/proc/self/fd/" + strconv.Itoa(binaryFD), arg},
-			Env:         []string{"GOMAXPROCS=2"},
+			Env:         append([]string{"GOMAXPROCS=2"}, buildinfo.RoleEnv...),
 			Dir:         "/",
 			Stderr:      stderr.write,
 			ExtraFiles:  []*os.File{link, binary, args.read, info.write},

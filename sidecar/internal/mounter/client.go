@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/sandcar-dev/sandcar/sidecar/internal/buildinfo"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/link"
 )
 
@@ -91,7 +92,7 @@ func startHelper(nsenter string, mountNamespace *os.File) (*helper, error) {
 	h.cmd = &exec.Cmd{
 		Path:        nsenter,
 		Args:        []string{"nsenter", "--user=" + fdPath(userNamespaceFD), "--preserve-credentials", fdPath(binaryFD), Arg},
-		Env:         []string{"GOMAXPROCS=1"},
+		Env:         append([]string{"GOMAXPROCS=1"}, buildinfo.RoleEnv...),
 		Dir:         "/",
 		Stderr:      &h.stderr,
 		ExtraFiles:  []*os.File{theirs, owner, binary, mountNamespace},
