@@ -83,6 +83,9 @@ func TestATrustedPushThatABackgroundJobHoldsUpSaysSo(t *testing.T) {
 	s := l.open()
 	s.run("sleep 600 >/dev/null 2>&1 &").succeeds()
 	wasSkipped(t, s.result("git push origin main"), "end the commands that are still running")
+	l.run("git push origin main").exits(protocol.ExitRefused).says("still running")
+	s.must(protocol.MethodSessionClose, s.ref(), nil)
+	l.run("git push origin main").succeeds()
 }
 
 func TestAShellLineGivenAsAProgramIsPointedToTheFlag(t *testing.T) {
@@ -111,5 +114,17 @@ func TestTheShellSaysThatItIsInsideOnlyIfItIs(t *testing.T) {
 	defer w.mu.Unlock()
 	if strings.Count(w.shown, greeting) != 1 {
 		t.Errorf("the terminal shows %q", w.shown)
+	}
+}
+
+func TestARefusedWriteIsExplainedThoughTheLineSucceeds(t *testing.T) {
+	t.Parallel()
+	l := newLaptop(t)
+	l.write("old.log", "touch: cannot touch '/etc/x': Read-only file system\n")
+	s := l.open()
+	for line, denials := range map[string]int{"touch ~/new; true": 1, "touch ~/new 2>&1 | tail -1": 1, "cat old.log": 0} {
+		if result := s.result(line); result.ExitCode != 0 || len(result.Denials) != denials {
+			t.Errorf("%s gave %+v", line, result)
+		}
 	}
 }

@@ -120,3 +120,14 @@ func TestAuditRecordsACommandDuringWhichSandcarWasKilled(t *testing.T) {
 	}
 	l.sandcar("log", "--verify").succeeds().says("3 records")
 }
+
+func TestAuditHasEveryCommandThatRanOnAFullDisk(t *testing.T) {
+	t.Parallel()
+	l := newLaptop(t)
+	l.policy(`{"checkpoints": {"enabled": false}}`)
+	l.onHostWith("mount -t tmpfs -o size=256k none " + l.mkdir("~/.local/state"))
+	l.host(strings.ReplaceAll(`sandcar run -c true; cat /dev/zero > ~/.local/state/ballast
+		for i in $(seq 20); do sandcar run -c "echo $i >> ran"; done; rm ~/.local/state/ballast
+		test $(sandcar log --json | grep -c '"placement":"inside".*\(exited\|disk filled\)') = $((1 + $(wc -l < ran))) && sandcar log --verify`, "sandcar ", binary+" ")).
+		succeeds().says("could not have been recorded", "intact")
+}

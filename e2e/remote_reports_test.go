@@ -43,3 +43,10 @@ func TestRemoteDoctorExaminesTheFarSide(t *testing.T) {
 		contains(t, result.Checks[at].Detail, "/nowhere/there")
 	})
 }
+
+func TestRemoteRefusalOffersNoFolderOfThisMachine(t *testing.T) {
+	t.Parallel()
+	p := newPair(t)
+	p.mkdir("~/.config")
+	p.runThere("mkdir -p ~/.config/tool").failsWith("refused (write)").neverSays("fix:")
+}

@@ -60,12 +60,14 @@ type project struct {
 	saved  atomic.Int64
 	saving sync.Mutex
 
-	// ran holds the tag of each command whose result promised a record.
+	// ran holds the tag of each command that is known to have run.
 	ran []string
 	// before holds what the counter held at each checkpoint that was reported.
 	before  []counterAt
 	counter string
-	reasons map[protocol.Reason]int
+	// unchecked is true if checkpoints are off.
+	unchecked bool
+	reasons   map[protocol.Reason]int
 }
 
 type counterAt struct{ checkpoint, content string }
@@ -151,11 +153,16 @@ func (p *project) command(s *client.Session, random *rand.Rand) (protocol.ExecRe
 	if counts && result.CheckpointID != "" {
 		p.before = append(p.before, counterAt{result.CheckpointID, p.counter})
 	}
+	wrote := false
 	if counts {
 		content, _ := os.ReadFile(p.dir + "/counter")
-		p.counter = string(content)
+		p.counter, wrote = string(content), string(content) == tag+"\n"
 	}
-	if err == nil && !strings.Contains(fmt.Sprint(result.Notes), "audit log cannot be written") {
+	if wrote && err == nil && result.CheckpointID == "" && !p.unchecked {
+		t.Errorf("a command wrote with no checkpoint: %+v", result)
+	}
+	// What a command wrote shows that it ran, though its sidecar was killed before the result.
+	if wrote || result.Stdout != "" {
 		p.ran = append(p.ran, tag)
 	}
 	if errors.Is(err, context.Canceled) {
@@ -165,7 +172,7 @@ func (p *project) command(s *client.Session, random *rand.Rand) (protocol.ExecRe
 	return result, err
 }
 
-// requireCheckpoints reads back the latest ones: older ones may have been pruned.
+// requireCheckpoints reads back the latest ones. Churn makes other commands eventful too, so older ones may have been pruned.
 func (p *project) requireCheckpoints(s *client.Session) {
 	t := p.l.t
 	t.Helper()
@@ -242,6 +249,12 @@ func (l *laptop) requireBackTo(first holdings, pid int) {
 		if time.Now().After(deadline) {
 			l.t.Fatalf("began with %+v, and ended with %+v", first, now)
 		}
+	}
+}
+
+func requireMemoryBackTo(t testing.TB, heap, pid int) {
+	if !underRaceDetector() {
+		eventually(t, "memory is given back", func() bool { return heapMegabytes(t, pid) <= heap+15 })
 	}
 }
 

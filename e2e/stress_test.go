@@ -64,11 +64,14 @@ func runMany(l *laptop, sessions, commands int) {
 	stopChurn()
 	stopSaves()
 	l.saveByRename(userPolicy, stressPolicies[0])
-	reasons, mostMounts := map[protocol.Reason]int{}, 0
+	reasons := map[protocol.Reason]int{}
 	for i, p := range projects {
-		table, err := open[i].Shell(t.Context(), "cat /proc/self/mountinfo")
-		check(t, err)
-		mostMounts = max(mostMounts, strings.Count(table.Stdout, "\n"))
+		fresh := sidecar.open(p)
+		if worn, needed := mountsOf(t, open[i]), mountsOf(t, fresh); worn > needed+spareMounts {
+			t.Errorf("the sandbox of %s has %d mounts, and a new one %d", p.dir, worn, needed)
+		}
+		check(t, fresh.Close())
+		requirePolicyFollowed(l, open[i])
 		p.requireCheckpoints(open[i])
 		check(t, open[i].Close())
 		p.requireAllRecorded(l.path(stateHome))
@@ -77,10 +80,27 @@ func runMany(l *laptop, sessions, commands int) {
 		}
 	}
 	l.requireBackTo(first, sidecar.pid)
-	if !underRaceDetector() {
-		eventually(t, "memory is given back", func() bool { return heapMegabytes(t, sidecar.pid) <= heap+15 })
+	requireMemoryBackTo(t, heap, sidecar.pid)
+	t.Logf("%v; heap from %d MB to %d MB, with a peak of %d MB in all", reasons, heap, heapMegabytes(t, sidecar.pid), peakMegabytes(t, sidecar.pid))
+}
+
+// spareMounts is for the masks of files that were hidden under an earlier name, and for folders that were opened and closed again.
+const spareMounts = 8
+
+func mountsOf(t testing.TB, s *client.Session) int {
+	table, err := s.Shell(t.Context(), "cat /proc/self/mountinfo")
+	check(t, err)
+	return strings.Count(table.Stdout, "\n")
+}
+
+// requirePolicyFollowed ends under the first policy.
+func requirePolicyFollowed(l *laptop, s *client.Session) {
+	for _, policy := range []int{2, 0} {
+		l.saveByRename(userPolicy, stressPolicies[policy])
+		if result, err := s.Shell(l.t.Context(), "touch ~/shared/file"); err != nil || (result.ExitCode == 0) != (policy == 2) {
+			l.t.Errorf("under %s: %v: %+v", stressPolicies[policy], err, result)
+		}
 	}
-	t.Logf("%v; at most %d mounts in a sandbox; heap from %d MB to %d MB, with a peak of %d MB in all", reasons, mostMounts, heap, heapMegabytes(t, sidecar.pid), peakMegabytes(t, sidecar.pid))
 }
 
 func TestStressManySessions(t *testing.T) {
@@ -98,7 +118,7 @@ func TestStressKills(t *testing.T) {
 		defer keepDoing(5, 10*time.Millisecond, p.churn)()
 		sidecar := l.stressedSidecar()
 		check(t, sidecar.open(p).Close())
-		first, s := l.holdingsOf(sidecar.pid), sidecar.open(p)
+		first, heap, s := l.holdingsOf(sidecar.pid), heapMegabytes(t, sidecar.pid), sidecar.open(p)
 		kills := map[string]int{}
 		for round := 0; round < scaled(400) && !t.Failed(); round++ {
 			victim := []string{"serve", "__supervisor", "__mount", "--args"}[round%4]
@@ -125,6 +145,7 @@ func TestStressKills(t *testing.T) {
 		}
 		p.requireCheckpoints(s)
 		check(t, s.Close())
+		requireMemoryBackTo(t, heap, sidecar.pid)
 		p.requireAllRecorded(l.path(stateHome))
 		// A start sweeps what the dead have left.
 		l.run("true").succeeds()
@@ -155,14 +176,22 @@ func killOne(sidecar int, argument string) []int {
 }
 
 func TestStressFullDisk(t *testing.T) {
-	l := newLaptop(t).stressed()
+	t.Run("checkpoints on", func(t *testing.T) { runOnFullDisk(newLaptop(t).stressed(), true) })
+	t.Run("checkpoints off", func(t *testing.T) { runOnFullDisk(newLaptop(t).stressed(), false) })
+}
+
+// runOnFullDisk fills the disk of sandcar's state again and again.
+func runOnFullDisk(l *laptop, checkpoints bool) {
+	t := l.t
+	l.policy(fmt.Sprintf(`{"checkpoints": {"enabled": %t}}`, checkpoints))
 	p, random, state := l.newProject("p"), rand.New(rand.NewPCG(6, 0)), l.mkdir(stateHome)
+	p.unchecked = !checkpoints
 	defer keepDoing(7, 10*time.Millisecond, p.churn)()
 	sidecar := l.onHostWith("mount -t tmpfs -o size=16m none " + state).stressedSidecar()
 	l.adjust = nil
 	check(t, sidecar.open(p).Close())
 	disk := fmt.Sprintf("/proc/%d/root%s", sidecar.pid, state)
-	first, s, refused := l.holdingsOf(sidecar.pid), sidecar.open(p), 0
+	first, heap, s, refused := l.holdingsOf(sidecar.pid), heapMegabytes(t, sidecar.pid), sidecar.open(p), 0
 	for round := 0; round < scaled(60) && !t.Failed(); round++ {
 		l.host("cat /dev/zero > " + disk + "/ballast").failsWith("No space left")
 		for range 40 {
@@ -181,6 +210,7 @@ func TestStressFullDisk(t *testing.T) {
 	p.requireCheckpoints(s)
 	check(t, s.Close())
 	l.requireBackTo(first, sidecar.pid)
+	requireMemoryBackTo(t, heap, sidecar.pid)
 	l.host("cp -r " + disk + " ~/copy")
 	p.requireAllRecorded(l.path("~/copy"))
 	if t.Logf("commands: %v; %d refused", p.reasons, refused); refused == 0 {

@@ -18,11 +18,12 @@ import (
 )
 
 // runningName is a folder of slots. A slot's first line is the record of a command that is under way, or empty.
-// Its user holds a lock on it, so a full slot that can be locked was left by a process that died.
+// Its user holds a lock on it, so a full slot that can be locked is waiting to be logged.
 const runningName = "running"
 
-// Hold keeps a command's record aside until release is called. If this process dies first, the next one logs it.
-func (l *Log) Hold(record Record) (release func(), err error) {
+// Hold keeps a command's record aside until release is called. If the command was not logged by then, or this process
+// dies first, that record is logged later.
+func (l *Log) Hold(record Record) (release func(logged bool), err error) {
 	record.Version, record.Time = Version, timestamp(time.Now())
 	line, err := json.Marshal(record)
 	if err != nil {
@@ -32,14 +33,18 @@ func (l *Log) Hold(record Record) (release func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	release = func() {
+	release = func(logged bool) {
+		if !logged {
+			_, _ = unix.Flock(int(slot.Fd()), unix.LOCK_UN), slot.Close()
+			return
+		}
 		_ = emptySlot(slot)
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		l.idleSlots = append(l.idleSlots, slot)
 	}
 	if _, err := slot.WriteAt(append(line, '\n'), 0); err != nil {
-		release()
+		release(true)
 		return nil, err
 	}
 	return release, nil
@@ -101,7 +106,7 @@ func (l *Log) logLeftover(slot *os.File) error {
 	if whole := len(line) > 1 && json.Unmarshal(line, &record) == nil; !whole {
 		return nil
 	}
-	record.Reason, record.Message = protocol.ReasonFailed, "sandcar ended before it could record the outcome of this command, which started at "+record.Time
+	record.Reason, record.Message = protocol.ReasonFailed, "sandcar ended, or the disk filled, before it could record the outcome of this command, which started at "+record.Time
 	if err := l.Append(record); err != nil {
 		return err
 	}

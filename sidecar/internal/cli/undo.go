@@ -120,7 +120,9 @@ func printPlan(out io.Writer, plan protocol.RestoreResult) {
 	if slices.ContainsFunc(plan.Conflicts, func(path string) bool { return strings.Contains("/"+path, "/.git/") }) {
 		printHint(out, "git was used since: --force also takes back what was committed, staged or stashed there; name paths to restore only files")
 	}
-	if plan.ChangesUncertain {
+	if plan.Checkpoint.State == protocol.CheckpointRunning {
+		printLine(out, "  that command is still running, and all that has changed meanwhile counts as its doing")
+	} else if plan.ChangesUncertain {
 		printLine(out, "  %s", uncertainty)
 	}
 }

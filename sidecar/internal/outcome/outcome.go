@@ -88,7 +88,7 @@ func describeExecFailure(f Facts) (protocol.Reason, int, string) {
 	switch f.ExecErrno {
 	case syscall.ENOENT:
 		if strings.ContainsAny(f.Program, " |;&") {
-			return protocol.ReasonExited, exitNotFound, f.Program + ": command not found; a line for the shell goes after -c, or in command"
+			return protocol.ReasonExited, exitNotFound, f.Program + ": command not found; a line for the shell goes after -c"
 		}
 		return protocol.ReasonExited, exitNotFound, f.Program + ": command not found"
 	case syscall.E2BIG:

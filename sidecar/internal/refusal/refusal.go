@@ -31,6 +31,7 @@ var phrases = []struct {
 
 // Lead is one line's error, with what may be its path, the likeliest first.
 type Lead struct {
+	Line    string
 	Symptom Symptom
 	Paths   []string
 	// Git is true for a file that git could not update, which it reports and then exits with 0.
@@ -56,7 +57,7 @@ func Find(output string) (leads []Lead) {
 					return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(words, text) })
 				}
 				leads = append(leads, Lead{
-					Symptom: phrase.symptom, Paths: paths, Git: has("error: unable to ", "warning: unable to "),
+					Line: strings.TrimSpace(line), Symptom: phrase.symptom, Paths: paths, Git: has("error: unable to ", "warning: unable to "),
 					// Python's traceback names the call on the line before.
 					Folder: has("mkdir", "create directory", "create work tree dir") || strings.HasSuffix(previous, "in makedirs\n") || strings.Contains(previous, "mkdir("),
 					Lock:   has("could not lock config file"),

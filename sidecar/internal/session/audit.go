@@ -3,9 +3,11 @@
 package session
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"strings"
+	"syscall"
 
 	"go.uber.org/zap"
 
@@ -29,12 +31,16 @@ func (s *Session) stamp(record audit.Record) audit.Record {
 	return record.Scrub(s.vault.Secrets().Text)
 }
 
-// holdAuditRecord sees to it that a command inside is recorded even if sandcar is killed while it runs.
-func (e *Exec) holdAuditRecord() {
+// holdAuditRecord sees to it that a command inside is recorded even if sandcar is killed or the disk fills while it runs.
+// An error refuses the command. Any other fault of the log's is reported with the result.
+func (e *Exec) holdAuditRecord() (err error) {
 	if s := e.session; !s.Probe && e.releaseAuditRecord == nil {
-		// A log that cannot be written is reported with the result.
-		e.releaseAuditRecord, _ = s.auditLog.Hold(s.stamp(e.auditRecord(audit.EventExec, protocol.PlacementInside)))
+		e.releaseAuditRecord, err = s.auditLog.Hold(s.stamp(e.auditRecord(audit.EventExec, protocol.PlacementInside)))
 	}
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		return protocol.NewError(protocol.CodeSandboxUnavailable, "the command was not run, because it could not have been recorded: "+err.Error(), "free some space on that disk")
+	}
+	return nil
 }
 
 // auditOrWarn is for what has no result to carry a note.
@@ -72,10 +78,11 @@ func (e *Exec) auditResult(hosts []string) {
 		record.Placement = protocol.PlacementOutside
 	}
 	record.Reason, record.ExitCode, record.Message, record.DurationMs, record.Denials, record.Hosts = r.Reason, &r.ExitCode, r.Message, r.DurationMs, r.Denials, hosts
-	if err := e.session.audit(record); err != nil {
+	err := e.session.audit(record)
+	if err != nil {
 		r.Notes = append(r.Notes, err.Error())
 	}
 	if e.releaseAuditRecord != nil {
-		e.releaseAuditRecord()
+		e.releaseAuditRecord(err == nil)
 	}
 }

@@ -108,7 +108,9 @@ func (a *away) relay(ctx context.Context, command protocol.Command, streams stdi
 	}
 	params := protocol.ExecStartParams{Command: command, Terminal: a.terminalSize(), NoStdin: stdio.IsEmpty(streams.Stdin), MaxOutputBytes: 1}
 	a.output.broken = func() { go func() { _ = a.signalOnceStarted(ctx, syscall.SIGPIPE) }() }
-	a.exec.holdAuditRecord()
+	if err := a.exec.holdAuditRecord(); err != nil {
+		return protocol.ExecResult{}, err
+	}
 	if a.running, err = a.far.Start(ctx, params, a.output.before(streams.Stdout), a.output.before(cmp.Or(streams.Stderr, streams.Stdout))); err != nil {
 		return result, a.far.Explain(err)
 	}

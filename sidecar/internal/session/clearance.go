@@ -114,7 +114,7 @@ func (s *Session) remember(message string) {
 	}
 }
 
-// settle takes out at once whatever commands have planted, and reports whether any are still running.
+// settle takes out at once whatever commands have planted, and reports whether any are still running, in any sandbox on the workspace.
 // It does not count as activity, so that what is written next is not taken for a sandboxed command's doing.
 func (s *Session) settle() (busy bool, err error) {
 	s.mu.Lock()
@@ -131,7 +131,7 @@ func (s *Session) settle() (busy bool, err error) {
 	if !s.active {
 		s.releaseIndex()
 	}
-	return s.active, err
+	return s.active || s.presence.Others(), err
 }
 
 var errSessionClosed = protocol.NewError(protocol.CodeUnknownSession, "the session is closed", "open a new one")
@@ -149,7 +149,7 @@ func (e *Exec) refusal() string {
 	case c.plan.By != "":
 		next = "do not try it another way; carry on without it, or ask the user how to go on"
 	case c.ScriptsMayChange():
-		next = "end the commands that are still running inside and try again, or " + next
+		next = "end the commands that are still running inside (sandcar ps lists kept sessions) and try again, or " + next
 	case len(c.plan.Offers) > 0:
 		grant := c.plan.Offers[0].Grant()
 		next = fmt.Sprintf("ask the user to run it themselves, or to trust it with: sandcar approve %s %s", grant.Kind, grant.Value)

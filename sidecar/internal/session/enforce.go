@@ -68,6 +68,7 @@ func (s *Session) enforceAt(when moment, needSandbox bool) (denials []protocol.D
 		return denials, err
 	}
 	s.active = busy
+	s.presence.Set(busy)
 	return denials, nil
 }
 
@@ -127,6 +128,7 @@ func (s *Session) endSandbox() {
 	if s.box != nil {
 		s.box.Close()
 		s.box = nil
+		s.presence.Set(false)
 	}
 }
 

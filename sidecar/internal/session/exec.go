@@ -68,7 +68,7 @@ type Exec struct {
 	removed    []string
 	checkpoint *checkpointMark
 	// releaseAuditRecord is nil unless holdAuditRecord has succeeded.
-	releaseAuditRecord func()
+	releaseAuditRecord func(logged bool)
 
 	// These are closed in turn: when the process has started or failed to, when it has ended, and when result is complete.
 	spawned, ended, done chan struct{}
@@ -99,6 +99,7 @@ func (s *Session) start(ctx context.Context, caller Caller, command protocol.Com
 		e.cancel()
 		return nil, err
 	}
+	e.transcript.piped = pipesErrors(command.Command)
 	e.facts.Timeout = time.Duration(command.TimeoutMs) * time.Millisecond
 	if e.clearance = e.clear(); e.clearance.needsSomeone() {
 		e.waiting.Store(true)
@@ -201,7 +202,9 @@ func (e *Exec) spawnInside(ctx context.Context, streams stdio.Streams) error {
 	}
 	defer release()
 	e.facts.Program, e.facts.Dir, e.events = spec.Program, spec.Dir, e.box.LimitEvents()
-	e.holdAuditRecord()
+	if err := e.holdAuditRecord(); err != nil {
+		return err
+	}
 	if e.exited, err = e.box.Spawn(e.number, spec); err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/sandcar-dev/sandcar/protocol"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/approval"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/grants"
+	"github.com/sandcar-dev/sandcar/sidecar/internal/pathrule"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/policyfile"
 )
 
@@ -67,7 +68,14 @@ func (e *Exec) offerFixes() {
 	if len(r.Denials) == 0 {
 		return
 	}
-	if r.Fixes = e.session.desk(c.policy).Fixes(r.Denials); failedInside {
+	fixable := r.Denials
+	if e.session.link != nil {
+		// Only the far side's disk could tell which folder to open, and a grant would open this machine's too.
+		fixable = slices.DeleteFunc(slices.Clone(fixable), func(d protocol.Denial) bool {
+			return d.Kind == protocol.DenialWrite && !pathrule.Within(d.Target, e.session.Workspace)
+		})
+	}
+	if r.Fixes = e.session.desk(c.policy).Fixes(fixable); failedInside {
 		r.Fixes = append(r.Fixes, protocol.Fix{Title: "Run it outside the sandbox"})
 	}
 }

@@ -19,7 +19,22 @@ import (
 const transcriptBytes = 32 << 10
 
 // transcript is the head and the tail of a command's output.
-type transcript struct{ stdout, stderr stdio.Capture }
+type transcript struct {
+	stdout, stderr stdio.Capture
+	// piped is true if the line sends its errors through a filter, and so to stdout.
+	piped bool
+}
+
+func pipesErrors(line string) bool {
+	return strings.Contains(line, "2>&1 |") || strings.Contains(line, "2>&1|") || strings.Contains(line, "|&")
+}
+
+func (t *transcript) complaints() string {
+	if t.piped {
+		return t.stderr.Text() + "\n" + t.stdout.Text()
+	}
+	return t.stderr.Text()
+}
 
 func (t *transcript) tap(streams stdio.Streams) stdio.Streams {
 	t.stdout.Limit, t.stderr.Limit = transcriptBytes, transcriptBytes
@@ -49,6 +64,7 @@ func (s *Session) prepare(environ []string) (*sandbox.Sandbox, environment, erro
 			return nil, environment{}, err
 		}
 	}
+	s.presence.Set(true)
 	s.holdIndex()
 	s.foreground, s.active, s.fresh = s.foreground+1, true, false
 	if environ != nil {
@@ -62,7 +78,7 @@ func (s *Session) review(dir string, failed bool, said *transcript, removed []st
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	before, output := s.guard.View(), said.stderr.Text()+"\n"+said.stdout.Text()
-	found := findings{limits: s.policy.Policy.Resources, denials: before.Blame(output, dir, failed)}
+	found := findings{limits: s.policy.Policy.Resources, denials: before.Blame(output, said.complaints(), dir, failed)}
 	if files := before.InGitsWay(output); failed && len(files) > 0 {
 		found.notes = append(found.notes, fmt.Sprintf("git stopped at %s, which is hidden, so no command can stash or commit its changes; ask the user to, outside the sandbox and while nothing runs in it", survey.Some(files)))
 	} else if near := before.HiddenNear(dir, output); failed && len(near) > 0 && len(found.denials) == 0 {

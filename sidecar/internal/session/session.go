@@ -16,6 +16,7 @@ import (
 	"github.com/sandcar-dev/sandcar/sidecar/internal/audit"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/credential"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/guard"
+	"github.com/sandcar-dev/sandcar/sidecar/internal/lease"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/policyfile"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/remote"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/sandbox"
@@ -104,6 +105,8 @@ type Session struct {
 	foreground int
 	// active is true if anything may have run inside since the host was last looked at.
 	active bool
+	// presence tells the workspace's other sessions that something runs inside this one.
+	presence lease.Presence
 	// unplaced is true if the sandbox's mounts lag behind the view.
 	unplaced bool
 	// fresh is true between a one-shot's start and its command, which need not look again.
@@ -162,6 +165,7 @@ func (s *Session) begin(ctx context.Context) error {
 		wake = s.alarm.ring
 	}
 	s.guard = guard.New(s.places, s.scratch.Path, wake)
+	s.presence = lease.PresenceAt(s.places.WorkspaceStateDir())
 	s.saving.accept(s.places.UserFile())
 	s.guard.SetRules(s.policy.Policy.Filesystem)
 	err := s.firstSandbox(ctx)
@@ -197,6 +201,7 @@ func (s *Session) tearDown() {
 	s.lastLook()
 	s.closeHistory()
 	s.guard.Close()
+	s.presence.Close()
 	s.auditLog.Close()
 	if err := s.scratch.Remove(); err != nil {
 		s.Log.Warn("cannot remove the session's folder", zap.Error(err))

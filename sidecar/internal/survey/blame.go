@@ -22,15 +22,16 @@ const (
 	HintNoRule    = "run it outside the sandbox: "
 )
 
-// Blame returns a denial for each error in a command's output that the rules account for.
-func (v *View) Blame(output, dir string, failed bool) (denials []protocol.Denial) {
+// Blame returns a denial for each error in a command's output that the rules account for. If the command succeeded,
+// only git's count, and the refused writes in complaints, which is the part of the output that holds its errors.
+func (v *View) Blame(output, complaints, dir string, failed bool) (denials []protocol.Denial) {
 	for _, lead := range refusal.Find(output) {
 		base := dir
 		if root := v.Git.WorkTreeOf(hostpath.Join(dir, "*")); lead.Git && root != "" {
 			base = root
 		}
 		for _, path := range lead.Paths {
-			if !failed && !lead.Git {
+			if !failed && !lead.Git && (lead.Symptom != refusal.ReadOnly || !strings.Contains(complaints, lead.Line)) {
 				break
 			}
 			denial, refused := v.blame(lead.Symptom, absolute(path, base))
