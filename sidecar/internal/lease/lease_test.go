@@ -44,3 +44,18 @@ func TestASweepTakesOnlyItsOwnKindOfFolderWithNoOwner(t *testing.T) {
 		t.Error("a link was leased")
 	}
 }
+
+func TestAFlagShowsOnlyToOthersAndFallsWithItsOwner(t *testing.T) {
+	dir := t.TempDir()
+	ours, theirs := PresenceAt(dir), PresenceAt(dir)
+	defer ours.Close()
+	if ours.Set(true); ours.Others() || !theirs.Others() {
+		t.Error("our flag must show to them alone")
+	}
+	if theirs.Set(true); !ours.Others() {
+		t.Error("our flag hides theirs")
+	}
+	if theirs.Close(); ours.Others() {
+		t.Error("their flag outlived them")
+	}
+}

@@ -43,6 +43,7 @@ func move(from, to string) error {
 	if err := copyTree(from, to); err != nil {
 		return errors.Join(err, scratch.RemoveAll(to))
 	}
+	allowOwner(viaDescriptor(source, "."))
 	return scratch.RemoveAll(from)
 }
 

@@ -82,3 +82,21 @@ func TestCopyTreeTakesWhatItsOwnerCannotRead(t *testing.T) {
 	must(t, copyTree(from, to), os.Chmod(filepath.Join(to, "file"), 0o600))
 	expectText(t, filepath.Join(to, "link"), "text")
 }
+
+func TestMissingPermissionsDoNotKeepAnItemOffAnotherFileSystem(t *testing.T) {
+	state, err := os.MkdirTemp("/dev/shm", "sandcar-test-")
+	must(t, err)
+	t.Cleanup(func() { must(t, os.RemoveAll(state)) })
+	workspace, err := filepath.EvalSymlinks(t.TempDir())
+	planted := filepath.Join(workspace, "planted")
+	must(t, err, os.Mkdir(planted, 0o700), os.WriteFile(planted+"/file", []byte("text"), 0o200), os.Symlink("file", planted+"/link"), os.Chmod(workspace, 0o500))
+	t.Cleanup(func() { must(t, os.Chmod(workspace, 0o700)) })
+
+	store := In(state)
+	id, err := store.Take(planted, "a test")
+	must(t, err, os.Chmod(store.ContentPath(id)+"/file", 0o600))
+	expectText(t, store.ContentPath(id)+"/link", "text")
+	if _, err := os.Lstat(planted); err == nil {
+		t.Error("it is still in the workspace")
+	}
+}

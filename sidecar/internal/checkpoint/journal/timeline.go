@@ -90,7 +90,8 @@ func (t Timeline) Find(id string) *Entry {
 // Stretch is the time between two moments that differ.
 type Stretch struct {
 	From, To tree.Hash
-	// Busy is true if a command, a write or a restore was going on. All else is the user's doing.
+	// Busy is true if a command, a write or a restore was going on that began no earlier than the checkpoint.
+	// All else may be the user's doing, also while an older command, such as a server, runs on.
 	Busy bool
 	// Saved are the paths that the user announced meanwhile.
 	Saved []string
@@ -105,7 +106,7 @@ func (t Timeline) Since(start *Entry) (stretches []Stretch) {
 		}
 		for _, entry := range t.Entries {
 			if entry.first <= at && at < entry.last {
-				stretch.Busy, stretch.Saved = true, append(stretch.Saved, entry.End.Saved...)
+				stretch.Busy, stretch.Saved = stretch.Busy || entry.first >= start.first, append(stretch.Saved, entry.End.Saved...)
 			}
 		}
 		stretches = append(stretches, stretch)
