@@ -24,3 +24,13 @@ func TestGitIsToldWhyItCannotLeaveAHiddenFilesChanges(t *testing.T) {
 	l.run("git stash; git switch main").failsWith("git stopped at .env.local")
 	l.host("cat .env.local").prints("A=2")
 }
+
+func TestGitSeesAFileThatWasRevealedBeforeAnUndo(t *testing.T) {
+	t.Parallel()
+	l := newRepository(t)
+	l.host("echo A=1 > .env.local; git add .; git commit -qm tracked; echo A=2 > .env.local").succeeds()
+	l.run("echo two > file; git commit -qam two").succeeds()
+	l.sandcar("approve", "reveal", ".env.local").succeeds()
+	l.sandcar("undo", "--yes").succeeds()
+	l.host("git status --porcelain").prints("M .env.local")
+}

@@ -16,6 +16,7 @@ func TestUndoDoesNotPassOverACommandThatIsStillRunning(t *testing.T) {
 	running.send("\n").expect("written")
 	l.sandcar("diff").says("+bad", "still running").neverSays("+good")
 	l.sandcar("undo", "--yes").exits(1).says("still running", "echo bad")
+	l.sandcar("undo", "--dry-run", "bad").says("remove      bad", "still running")
 	running.send("\n").end()
 	l.sandcar("undo", "--yes").succeeds()
 	l.host("ls").prints("good")

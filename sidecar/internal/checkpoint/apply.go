@@ -215,8 +215,15 @@ func (a applier) releaseHidden(index []byte, c tree.Change) {
 		return false
 	})
 	gitindex.ClearSkipWorktree(index, func(name string) bool {
-		return !setNow[name] && a.rules.Withholds(a.absolute(tree.Join(tree.Parent(gitDir), name)), true, nil)
+		path := tree.Join(tree.Parent(gitDir), name)
+		return !setNow[name] && (a.wasSecret(path) || a.rules.Withholds(a.absolute(path), true, nil))
 	})
+}
+
+// wasSecret asks the checkpoint, as a file may have been revealed since.
+func (a applier) wasSecret(path string) bool {
+	entry, err := tree.Find(a.pack, a.root, path)
+	return err == nil && entry.Kind == tree.Secret
 }
 
 // inheritOwner keeps a restore by root from taking a user's files away.

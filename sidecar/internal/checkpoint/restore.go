@@ -88,10 +88,10 @@ func (h *History) planRestore(ctx context.Context, options protocol.RestoreOptio
 	if s, err = h.choose(ctx, options.CheckpointSelection); err != nil {
 		return s, p, err
 	}
-	if options.CheckpointID == "" && s.entry.State == protocol.CheckpointRunning {
+	if options.CheckpointID == "" && len(s.paths) == 0 && s.entry.State == protocol.CheckpointRunning {
 		return s, p, protocol.NewError(protocol.CodeRestoreConflict,
 			fmt.Sprintf("nothing was restored, because the last changes came during a command that is still running (checkpoint %d: %.200s)", s.entry.Begin.ID, s.entry.Begin.Title),
-			"wait for it or stop it, or name a checkpoint; "+listHint)
+			"wait for it or stop it, or name the paths to take back")
 	}
 	authors, err := h.authorshipOf(s)
 	if err != nil {

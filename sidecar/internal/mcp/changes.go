@@ -92,7 +92,7 @@ func (box *sandbox) undoChanges(ctx context.Context, in selectionInput) (string,
 	if box.ranInBackground(plan.Checkpoint) && in.Checkpoint == "" && len(in.Paths) == 0 {
 		return "", protocol.NewError(protocol.CodeRestoreConflict,
 			fmt.Sprintf("nothing was restored: the next changes came while %.200q ran, and may be the user's own", plan.Checkpoint.Title),
-			"look at them with diff_changes, and name the paths or the checkpoint to undo")
+			"look at them with diff_changes, and name the paths to undo")
 	}
 	params.DryRun = false
 	restored, err := box.session.Restore(ctx, params)
