@@ -30,6 +30,10 @@ func TestAKeptSessionGivesAdviceOnceAndALackOfProtectionEachTime(t *testing.T) {
 	l.kept("true").says("NO sandbox").neverSays("missing")
 	l.policy(`{"sandbox": "off", "filesystem": {"readWrite": ["~/absent"]}}`)
 	l.kept("true").says("absent")
+	l.write(".sandcar/sandbox.json", `{"filesystem": {"readOnly": ["."]}}`)
+	for range 2 {
+		l.kept("true").says("until you trust it")
+	}
 }
 
 func TestAHiddenFileIsNotBlamedForAFailureThatIsExplained(t *testing.T) {
@@ -122,9 +126,22 @@ func TestARefusedWriteIsExplainedThoughTheLineSucceeds(t *testing.T) {
 	l := newLaptop(t)
 	l.write("old.log", "touch: cannot touch '/etc/x': Read-only file system\n")
 	s := l.open()
-	for line, denials := range map[string]int{"touch ~/new; true": 1, "touch ~/new 2>&1 | tail -1": 1, "cat old.log": 0} {
+	for line, denials := range map[string]int{"touch ~/new; true": 1, "touch ~/new 2>&1 | tail -1": 1, "cat old.log": 0, "cat old.log 2>&1 | tail": 0} {
 		if result := s.result(line); result.ExitCode != 0 || len(result.Denials) != denials {
 			t.Errorf("%s gave %+v", line, result)
 		}
 	}
+	l.host(binary + " run -c 'touch ~/new; true' 2>&1").says("refused (write)")
+}
+
+func TestAPortIsPublishedOnceAnotherSessionHasLetItGo(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	l.keeping()
+	l.network(`"publish": [18377]`)
+	first := l.open()
+	l.kept("true").says("18377 is not published", "another session")
+	first.must(protocol.MethodSessionClose, first.ref(), nil)
+	l.kept("true").succeeds().neverSays("18377")
+	l.host("exec 3<> /dev/tcp/127.0.0.1/18377").succeeds()
 }

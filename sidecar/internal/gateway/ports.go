@@ -21,7 +21,7 @@ func (g *Gateway) setPorts(policy netrule.Policy, publish []uint16) {
 		return
 	}
 	hostPorts := policy.LoopbackPorts()
-	g.portFailures = nil
+	g.portFailures, g.config.Publish = nil, publish
 	if g.fallback != nil {
 		// A port that led both ways would lead in a circle.
 		g.fallback.setHostPorts(g, slices.DeleteFunc(hostPorts, func(port uint16) bool {
@@ -31,6 +31,13 @@ func (g *Gateway) setPorts(policy netrule.Policy, publish []uint16) {
 		g.portFailures = append(g.portFailures, err)
 	}
 	g.portFailures = append(g.portFailures, g.published.Follow(publish)...)
+}
+
+// RetryPorts opens those of the policy's ports that have become free. It must not overlap Update.
+func (g *Gateway) RetryPorts() {
+	if len(g.PortFailures()) > 0 {
+		g.setPorts(g.currentPolicy(), g.config.Publish)
+	}
 }
 
 // PortFailures says which of the policy's ports could not be opened.

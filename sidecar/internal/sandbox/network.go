@@ -154,7 +154,7 @@ func (s *Sandbox) networkChecks() []protocol.Check {
 	}
 	for _, failure := range s.network.gateway.PortFailures() {
 		checks = append(checks, protocol.Check{
-			Name: "ports", Status: protocol.CheckWarn, Detail: failure.Error(), Remedy: "free that port on the host, or use another from 1024 up",
+			Name: "ports", Status: protocol.CheckWarn, Detail: failure.Error(), Remedy: "free that port on the host, where another session may hold it (see sandcar ps), or use another from 1024 up",
 		})
 	}
 	return checks

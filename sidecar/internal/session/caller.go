@@ -85,10 +85,13 @@ func (s *Session) Welcome(policyFile string, environ []string) (warnings []proto
 
 // warningsForCaller gives advice once. Each caller hears of a protection that does not hold.
 func (s *Session) warningsForCaller() []protocol.Diagnostic {
+	s.retryPorts()
 	_, warnings := s.status()
 	given := s.advised
 	s.advised = slices.Concat(s.latest.Diagnostics, s.guard.View().Warnings)
-	return slices.DeleteFunc(warnings, func(d protocol.Diagnostic) bool { return slices.Contains(given, d) })
+	return slices.DeleteFunc(warnings, func(d protocol.Diagnostic) bool {
+		return d.File != s.places.ProjectFile() && slices.Contains(given, d)
+	})
 }
 
 // HasJobs reports whether any process is left inside or outside.

@@ -99,7 +99,7 @@ func (s *Session) start(ctx context.Context, caller Caller, command protocol.Com
 		e.cancel()
 		return nil, err
 	}
-	e.transcript.piped = pipesErrors(command.Command)
+	e.transcript.line = lineOf(command)
 	e.facts.Timeout = time.Duration(command.TimeoutMs) * time.Millisecond
 	if e.clearance = e.clear(); e.clearance.needsSomeone() {
 		e.waiting.Store(true)

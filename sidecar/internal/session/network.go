@@ -31,6 +31,13 @@ func (s *Session) networkConfig() sandbox.NetworkConfig {
 	return config
 }
 
+// retryPorts is called with the session's lock held.
+func (s *Session) retryPorts() {
+	if s.box != nil {
+		s.box.Gateway().RetryPorts()
+	}
+}
+
 func (s *Session) announcePort(port protocol.Port, listening bool) {
 	s.Client.Notify(protocol.MethodNetworkListening, protocol.NetworkListeningParams{
 		SessionParams: protocol.SessionParams{SessionID: s.ID}, Port: port.Port, HostPort: port.HostPort, Listening: listening,

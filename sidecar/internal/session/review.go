@@ -4,46 +4,14 @@ package session
 
 import (
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
 	"github.com/sandcar-dev/sandcar/protocol"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/policy"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/sandbox"
-	"github.com/sandcar-dev/sandcar/sidecar/internal/stdio"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/survey"
 )
-
-// transcriptBytes is how much of each stream is searched for refused paths.
-const transcriptBytes = 32 << 10
-
-// transcript is the head and the tail of a command's output.
-type transcript struct {
-	stdout, stderr stdio.Capture
-	// piped is true if the line sends its errors through a filter, and so to stdout.
-	piped bool
-}
-
-func pipesErrors(line string) bool {
-	return strings.Contains(line, "2>&1 |") || strings.Contains(line, "2>&1|") || strings.Contains(line, "|&")
-}
-
-func (t *transcript) complaints() string {
-	if t.piped {
-		return t.stderr.Text() + "\n" + t.stdout.Text()
-	}
-	return t.stderr.Text()
-}
-
-func (t *transcript) tap(streams stdio.Streams) stdio.Streams {
-	t.stdout.Limit, t.stderr.Limit = transcriptBytes, transcriptBytes
-	streams.Stdout = io.MultiWriter(&t.stdout, streams.Stdout)
-	if streams.Stderr != nil {
-		streams.Stderr = io.MultiWriter(&t.stderr, streams.Stderr)
-	}
-	return streams
-}
 
 // findings are what the session adds to a command's result.
 type findings struct {
@@ -64,6 +32,7 @@ func (s *Session) prepare(environ []string) (*sandbox.Sandbox, environment, erro
 			return nil, environment{}, err
 		}
 	}
+	s.retryPorts()
 	s.presence.Set(true)
 	s.holdIndex()
 	s.foreground, s.active, s.fresh = s.foreground+1, true, false

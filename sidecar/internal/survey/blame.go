@@ -55,8 +55,8 @@ func (v *View) sharpen(denial *protocol.Denial, lead refusal.Lead) {
 		denial.Hint += fmt.Sprintf("; git has left the old file, so then run: git restore %[1]q || rm %[1]q", denial.Target)
 	case lead.Lock && filepath.Dir(denial.Target) == v.home && !v.Table.Writable(v.home):
 		denial.Hint = HintNoRule + "git makes a lock beside this file, so the only other way is to " + v.Table.Judge(v.home).Hint(v.home, true)
-	case lead.Folder && slices.Contains(v.caches, denial.Target) && !hostpath.Lstat(denial.Target).Exists():
-		denial.Hint = "create this folder outside the sandbox; commands then write a private copy of it"
+	case lead.Folder && v.HoldsCache(denial.Target) && !hostpath.Lstat(denial.Target).Exists():
+		denial.Hint = "create this folder outside the sandbox, and try again: opening it would also open a tool's cache"
 	case lead.Folder && verdict.Class == pathrule.Default && !hostpath.Lstat(denial.Target).Exists():
 		denial.Hint = HintNewFolder + verdict.Hint(denial.Target, true)
 	}
