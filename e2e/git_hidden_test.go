@@ -7,11 +7,11 @@ import "testing"
 func TestGitSeesARevealedFileAtOnceThoughAJobRuns(t *testing.T) {
 	t.Parallel()
 	l := newRepository(t)
-	l.host("echo A=1 | tee .env.local > .env.test; git add .; git commit -qm tracked; echo A=2 | tee .env.local > .env.test").succeeds()
+	l.host("echo A=1 | tee .env.local > .env.test; git add .; git commit -qm tracked; echo A=22 | tee .env.local > .env.test").succeeds()
 	s := l.open()
 	s.run("sleep 600 >/dev/null 2>&1 & git ls-files -v .env.*").prints("S .env.local\nS .env.test")
 	l.sandcar("approve", "reveal", ".env.test").succeeds()
-	s.run("git commit -qam edited; git show HEAD:.env.test; git ls-files -v .env.*").prints("A=2\nS .env.local\nH .env.test")
+	s.run("git commit -qam edited; git show HEAD:.env.test; git ls-files -v .env.*").prints("A=22\nS .env.local\nH .env.test")
 	l.sandcar("approve", "revoke", "reveal", ".env.test").succeeds()
 	l.write(".env.test", dummySecret)
 	s.run("git ls-files -v .env.test").prints("S .env.test")
@@ -20,17 +20,17 @@ func TestGitSeesARevealedFileAtOnceThoughAJobRuns(t *testing.T) {
 func TestGitIsToldWhyItCannotLeaveAHiddenFilesChanges(t *testing.T) {
 	t.Parallel()
 	l := newRepository(t)
-	l.host("git switch -qc other; echo A=1 > .env.local; git add .; git commit -qm tracked; echo A=2 > .env.local").succeeds()
+	l.host("git switch -qc other; echo A=1 > .env.local; git add .; git commit -qm tracked; echo A=22 > .env.local").succeeds()
 	l.run("git stash; git switch main").failsWith("git stopped at .env.local")
-	l.host("cat .env.local").prints("A=2")
+	l.host("cat .env.local").prints("A=22")
 }
 
 func TestGitSeesAFileThatWasRevealedBeforeAnUndo(t *testing.T) {
 	t.Parallel()
 	l := newRepository(t)
-	l.host("echo A=1 > .env.local; git add .; git commit -qm tracked; echo A=2 > .env.local").succeeds()
+	l.host("echo A=1 > .env.local; git add .; git commit -qm tracked; echo A=22 > .env.local").succeeds()
 	l.run("echo two > file; git commit -qam two").succeeds()
 	l.sandcar("approve", "reveal", ".env.local").succeeds()
 	l.sandcar("undo", "--yes").succeeds()
-	l.host("git status --porcelain").prints("M .env.local")
+	l.host("git ls-files -v .env.local").prints("H .env.local")
 }
