@@ -33,4 +33,22 @@ func TestGitSeesAFileThatWasRevealedBeforeAnUndo(t *testing.T) {
 	l.sandcar("approve", "reveal", ".env.local").succeeds()
 	l.sandcar("undo", "--yes").succeeds()
 	l.host("git ls-files -v .env.local").prints("H .env.local")
+
+	// A file that has been copied once is no secret to later checkpoints.
+	l.sandcar("approve", "revoke", "reveal", ".env.local").succeeds()
+	l.run("echo three > file; git commit -qam three").succeeds()
+	l.sandcar("approve", "reveal", ".env.local").succeeds()
+	l.sandcar("undo", "--yes").succeeds()
+	l.host("git ls-files -v .env.local").prints("H .env.local")
+}
+
+func TestGitSeesAnEditFromTheSecondOfItsIndexAfterAnUndo(t *testing.T) {
+	t.Parallel()
+	l := newRepository(t)
+	// With change times left out, equal modification times stand for one second.
+	l.host(`git config core.trustctime false; then=@1700000000; touch -d $then file; git add file; echo two > file; touch -d $then file .git/index
+		git --no-optional-locks status --porcelain`).prints("M file")
+	l.run("echo new > other; git add other").succeeds()
+	l.sandcar("undo", "--yes").succeeds()
+	l.host("git status --porcelain").prints("M file")
 }

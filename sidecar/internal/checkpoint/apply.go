@@ -19,7 +19,6 @@ import (
 	"github.com/sandcar-dev/sandcar/sidecar/internal/atomicfile"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/checkpoint/scan"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/checkpoint/tree"
-	"github.com/sandcar-dev/sandcar/sidecar/internal/gitindex"
 	"github.com/sandcar-dev/sandcar/sidecar/internal/hostpath"
 )
 
@@ -188,42 +187,17 @@ func (a applier) write(dir *os.File, c tree.Change) error {
 
 func (a applier) draft(dir *os.File, c tree.Change) (atomicfile.Draft, error) {
 	fill := func(to io.Writer) error { return a.pack.Copy(to, c.New.Hash) }
-	if c.New.Kind == tree.Link || isIndex(c.Path, c.New) {
-		content, err := a.pack.Get(c.New.Hash)
-		if err != nil {
-			return atomicfile.Draft{}, err
-		}
-		if c.New.Kind == tree.Link {
-			return atomicfile.Link(dir, atomicfile.RestoreName, string(content))
-		}
-		a.releaseHidden(content, c)
-		fill = func(to io.Writer) error {
-			_, err := to.Write(content)
-			return err
-		}
+	if c.New.Kind != tree.Link && !isIndex(c.Path, c.New) {
+		return atomicfile.Write(dir, atomicfile.RestoreName, int(c.New.Mode), fill)
 	}
-	return atomicfile.Write(dir, atomicfile.RestoreName, int(c.New.Mode), fill)
-}
-
-// releaseHidden clears the skip-worktree bits that a session had set on hidden files when the index was copied.
-// Those that are set now as well are the user's, or a session's that will clear them itself.
-func (a applier) releaseHidden(index []byte, c tree.Change) {
-	gitDir, _, _ := tree.InGit(c.Path)
-	setNow := pathSet{}
-	gitindex.ClearSkipWorktree(a.content(c.Old), func(name string) bool {
-		setNow[name] = true
-		return false
-	})
-	gitindex.ClearSkipWorktree(index, func(name string) bool {
-		path := tree.Join(tree.Parent(gitDir), name)
-		return !setNow[name] && (a.wasSecret(path) || a.rules.Withholds(a.absolute(path), true, nil))
-	})
-}
-
-// wasSecret asks the checkpoint, as a file may have been revealed since.
-func (a applier) wasSecret(path string) bool {
-	entry, err := tree.Find(a.pack, a.root, path)
-	return err == nil && entry.Kind == tree.Secret
+	content, err := a.pack.Get(c.New.Hash)
+	switch {
+	case err != nil:
+		return atomicfile.Draft{}, err
+	case c.New.Kind == tree.Link:
+		return atomicfile.Link(dir, atomicfile.RestoreName, string(content))
+	}
+	return a.draftIndex(dir, c, content)
 }
 
 // inheritOwner keeps a restore by root from taking a user's files away.

@@ -13,9 +13,9 @@ import (
 const (
 	headerSize = 12
 	// An entry starts with what stat said, of which only the mode is content.
-	statSize, modeAt = 40, 24
-	extendedFlag     = 0x4000
-	nameLengthMask   = 0x0fff
+	statSize, modifiedAt, modeAt = 40, 8, 24
+	extendedFlag                 = 0x4000
+	nameLengthMask               = 0x0fff
 	// skipWorktree is in the first byte of the extended flags.
 	skipWorktree = 0x40
 )
@@ -23,6 +23,7 @@ const (
 // entry shares its bytes with the index, and its name holds only until the next entry.
 type entry struct {
 	name, mode, object []byte
+	modified           uint32
 	flags              uint16
 	extended           []byte
 }
@@ -48,7 +49,7 @@ func walkWith(index []byte, hashSize int, visit func(entry)) bool {
 		if len(rest) < at+2 || version < 2 || version > 4 {
 			return false
 		}
-		e := entry{mode: rest[modeAt : modeAt+4], object: rest[statSize : at-2], flags: binary.BigEndian.Uint16(rest[at-2:])}
+		e := entry{modified: binary.BigEndian.Uint32(rest[modifiedAt:]), mode: rest[modeAt : modeAt+4], object: rest[statSize : at-2], flags: binary.BigEndian.Uint16(rest[at-2:])}
 		if e.flags&extendedFlag != 0 {
 			e.extended, at = rest[at:at+2], at+2
 		}
@@ -105,6 +106,16 @@ func Folders(index []byte) (folders []string) {
 	})
 	slices.Sort(folders)
 	return folders
+}
+
+// LatestModification is the newest time of a file in the index, in seconds, leaving out those after now.
+func LatestModification(index []byte, now int64) (latest int64) {
+	walk(index, func(e entry) {
+		if modified := int64(e.modified); modified <= now {
+			latest = max(latest, modified)
+		}
+	})
+	return latest
 }
 
 // SameContent reports whether two indexes stage the same, so that one is a mere refresh of the other.
