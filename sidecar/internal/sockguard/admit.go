@@ -28,8 +28,10 @@ func (g *Guard) admit(tid int, path string) (int, error) {
 	defer unix.Close(root)
 	file, err := openAs(tid, root, path)
 	if err != nil {
-		if host := hostpath.NewResolver().Resolve(path); errors.Is(err, unix.ENOENT) && filepath.IsAbs(path) && host.Type == unix.S_IFSOCK {
-			g.deny(tid, host.Path)
+		// Every look-up of a user tries a socket that most hosts lack, so one stat comes before the walk.
+		var host unix.Stat_t
+		if errors.Is(err, unix.ENOENT) && filepath.IsAbs(path) && unix.Stat(path, &host) == nil && host.Mode&unix.S_IFMT == unix.S_IFSOCK {
+			g.deny(tid, hostpath.NewResolver().Resolve(path).Path)
 		}
 		return -1, err
 	}
