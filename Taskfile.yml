@@ -107,7 +107,7 @@ tasks:
     desc: Measure sandcar beside its baselines (./do bench -- -bench Speed)
     cmds:
       - task: packages
-      - go test ./e2e -run '^$' -bench . -timeout 30m {{.CLI_ARGS}}
+      - go test -p 1 ./... -run '^$' -bench . -timeout 30m {{.CLI_ARGS}}
 
   packages:
     internal: true

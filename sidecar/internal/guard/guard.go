@@ -141,11 +141,12 @@ func (g *Guard) Check() protocol.Check {
 
 // CatchUp takes in what has changed up to this moment, and reports whether a new survey is needed.
 func (g *Guard) CatchUp(activity Activity, thorough bool) bool {
-	changes, view := g.input.Tree.Sync(thorough), g.View()
+	view := g.View()
+	changes := g.input.Tree.SyncBeside(thorough, func() { g.stale = g.stale || view.Stale() })
 	if g.wake != nil {
 		g.Changes.Add(changes)
 	}
-	g.stale = g.stale || slices.ContainsFunc(changes, view.Concerns) || view.Stale() || len(view.Intrusions) > 0 ||
+	g.stale = g.stale || slices.ContainsFunc(changes, view.Concerns) || len(view.Intrusions) > 0 ||
 		slices.ContainsFunc(view.Spared, func(path string) bool { return !activity.Foreground || g.saves.covers(path) })
 	if !g.stale {
 		g.saves.looked()

@@ -144,12 +144,14 @@ func (e *events) note(event fsnotify.Event) {
 }
 
 // catchUp returns the paths that were touched up to this moment, or else since when events may be missing.
-func (e *events) catchUp() (touched map[string]bool, lostSince time.Time) {
+func (e *events) catchUp(meanwhile func()) (touched map[string]bool, lostSince time.Time) {
 	if e == nil {
+		meanwhile()
 		return nil, time.Time{}
 	}
 	now := time.Now()
-	if _, err := e.marker.WriteAt([]byte{0}, 0); err != nil {
+	_, err := e.marker.WriteAt([]byte{0}, 0)
+	if meanwhile(); err != nil {
 		e.lose()
 	} else {
 		patience := time.NewTimer(markerPatience)

@@ -37,8 +37,11 @@ func (t *Tree) Polled() int {
 
 // Sync brings the index up to this moment, and returns the changes since the last call.
 // thorough also looks for changed content in the folders that have no watch, at the cost of a stat for each file.
-func (t *Tree) Sync(thorough bool) []Change {
-	touched, lostSince := t.events.catchUp()
+func (t *Tree) Sync(thorough bool) []Change { return t.SyncBeside(thorough, func() {}) }
+
+// SyncBeside is Sync, with other work done while the events are on their way.
+func (t *Tree) SyncBeside(thorough bool, meanwhile func()) []Change {
+	touched, lostSince := t.events.catchUp(meanwhile)
 	if !lostSince.IsZero() {
 		t.recover(lostSince)
 	}
