@@ -94,6 +94,8 @@ func (c *Capture) addStack(routing *socket.Conn, s stack) error {
 	if err != nil {
 		return err
 	}
+	// This hop never leaves the machine, and a host's BBR would pace it with timers. Every kernel has Reno.
+	_ = tcp.SetsockoptString(unix.IPPROTO_TCP, unix.TCP_CONGESTION, "reno")
 	c.TCP = append(c.TCP, &Listener{queue: queue{conn: tcp}})
 	udp, err := c.ns.bind(unix.SOCK_DGRAM, sink, transparent(s.sink), originalDestination(s.sink), option{unix.SOL_SOCKET, unix.SO_RCVBUF, 2 << 20})
 	if err != nil {
