@@ -29,7 +29,10 @@ func setupError(cause error) error {
 // layoutError words a mount that failed on a host that can mount. The helper's errors arrive as text.
 func layoutError(cause error) error {
 	hint := "move or remove that path, or take it out of the policy"
-	if strings.Contains(cause.Error(), syscall.ENOSPC.Error()) {
+	switch {
+	case strings.Contains(cause.Error(), "the mount helper"):
+		hint = "try again"
+	case strings.Contains(cause.Error(), syscall.ENOSPC.Error()):
 		hint = "each hidden or read-only path takes a mount: name a folder in the policy in place of its files, move the files away, " +
 			"or raise fs.mount-max with sysctl; if the disk is full, free some space"
 	}
