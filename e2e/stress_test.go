@@ -46,7 +46,11 @@ func runMany(l *laptop, sessions, commands int) {
 		open[i] = sidecar.open(projects[i])
 	}
 	stopChurn := keepDoing(1, 10*time.Millisecond, func(random *rand.Rand) { projects[random.IntN(sessions)].churn(random) })
-	stopSaves := keepDoing(2, 2*time.Second, func(random *rand.Rand) { l.saveByRename(userPolicy, stressPolicies[random.IntN(len(stressPolicies))]) })
+	saves := 0
+	stopSaves := keepDoing(2, 2*time.Second, func(random *rand.Rand) {
+		saves++
+		l.saveByRename(userPolicy, stressPolicies[random.IntN(len(stressPolicies))])
+	})
 	var workers sync.WaitGroup
 	began := time.Now()
 	for i, p := range projects {
@@ -67,8 +71,9 @@ func runMany(l *laptop, sessions, commands int) {
 	reasons := map[protocol.Reason]int{}
 	for i, p := range projects {
 		fresh := sidecar.open(p)
-		if worn, needed := mountsOf(t, open[i]), mountsOf(t, fresh); worn > needed+spareMounts {
-			t.Errorf("the sandbox of %s has %d mounts, and a new one %d", p.dir, worn, needed)
+		// A change of rules can leave a covered mount until the session ends. Commands and saved secrets must leave none.
+		if worn, needed := mountsOf(t, open[i]), mountsOf(t, fresh); worn > needed+spareMounts+saves {
+			t.Errorf("the sandbox of %s has %d mounts after %d policy saves, and a new one %d", p.dir, worn, saves, needed)
 		}
 		check(t, fresh.Close())
 		requirePolicyFollowed(l, open[i])
