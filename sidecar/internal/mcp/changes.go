@@ -83,19 +83,24 @@ func (box *sandbox) ranInBackground(c protocol.Checkpoint) bool {
 	return isServer || c.Seconds > longSeconds || c.State == protocol.CheckpointInterrupted
 }
 
+// requireOwnChanges looks at what an undo that names nothing would take back.
+func (box *sandbox) requireOwnChanges(ctx context.Context) error {
+	plan, err := box.session.Restore(ctx, protocol.CheckpointRestoreParams{RestoreOptions: protocol.RestoreOptions{DryRun: true}})
+	if err != nil || !box.ranInBackground(plan.Checkpoint) {
+		return err
+	}
+	return protocol.NewError(protocol.CodeRestoreConflict,
+		fmt.Sprintf("nothing was restored: the next changes came while %.200q ran, and may be the user's own", plan.Checkpoint.Title),
+		"look at them with diff_changes, and name the paths to undo")
+}
+
 func (box *sandbox) undoChanges(ctx context.Context, in selectionInput) (string, error) {
-	params := protocol.CheckpointRestoreParams{RestoreOptions: protocol.RestoreOptions{CheckpointSelection: in.selection(), DryRun: true}}
-	plan, err := box.session.Restore(ctx, params)
-	if err != nil {
-		return "", err
+	if in.Checkpoint == "" && len(in.Paths) == 0 {
+		if err := box.requireOwnChanges(ctx); err != nil {
+			return "", err
+		}
 	}
-	if box.ranInBackground(plan.Checkpoint) && in.Checkpoint == "" && len(in.Paths) == 0 {
-		return "", protocol.NewError(protocol.CodeRestoreConflict,
-			fmt.Sprintf("nothing was restored: the next changes came while %.200q ran, and may be the user's own", plan.Checkpoint.Title),
-			"look at them with diff_changes, and name the paths to undo")
-	}
-	params.DryRun = false
-	restored, err := box.session.Restore(ctx, params)
+	restored, err := box.session.Restore(ctx, protocol.CheckpointRestoreParams{RestoreOptions: protocol.RestoreOptions{CheckpointSelection: in.selection()}})
 	if known, ok := errors.AsType[*protocol.Error](err); ok && known.Code == protocol.CodeRestoreConflict {
 		known.Hint = "those edits may be the user's; only they can overwrite them, with: sandcar undo --force"
 	}
