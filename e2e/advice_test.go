@@ -76,6 +76,8 @@ func TestAPathThatCannotBeMountedIsNoReasonToRunWithoutASandbox(t *testing.T) {
 	if l.exists("ran") {
 		t.Error("the command ran")
 	}
+	l.host("cd " + deep + " && rm .env").succeeds()
+	l.run("echo $SANDCAR_SANDBOX").prints("1")
 }
 
 func TestATrustedPushThatABackgroundJobHoldsUpSaysSo(t *testing.T) {
